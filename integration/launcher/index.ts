@@ -1,0 +1,3 @@
+export type { Broker, BrokerDetails, BrokerName, StartOptions } from './broker.ts'
+export { BrokerError, type BrokerErrorCode } from './errors.ts'
+export { brokerNames, startBroker } from './start-broker.ts'
