@@ -25,7 +25,7 @@ export interface Destination {
 
 /** A selector in a broker's dialect. The broker never withholds a message that the selector matches. */
 export interface Translation {
-  /** Absent when there is nothing to push. */
+  /** Absent when there is nothing to push, which is never exact. */
   text?: string
   /** The broker alone gives the right answer. Otherwise it sends a superset. */
   exact: boolean
@@ -36,17 +36,31 @@ export interface Translation {
 /** What a broker makes of a user's text sent byte for byte, as subscriptions older than the wrapper hold it. */
 export type Verbatim =
   | { verdict: 'exact' | 'superset' }
-  /** `withholds`: some matches never arrive. `unusable`: refused, or it can disturb producers. */
-  | { verdict: 'withholds' | 'unusable'; reason: string }
+  /**
+   * Some matches never arrive, and other messages may. On Classic over STOMP, `rest` selects what the translation does and
+   * the user's text does not.
+   */
+  | { verdict: 'withholds'; reason: string; rest?: string }
+  /** `refused`: the broker does not accept the text. `harmful`: it does, and the text can disturb producers. */
+  | { verdict: 'refused' | 'harmful'; reason: string }
+
+/**
+ * What a durable subscription does with selector text. `readable`: attaching with no source returns it. `kept`: the first
+ * text stays for good. `replaced`: it cannot be read, and a change drops the backlog.
+ */
+export type StoredSelector = 'none' | 'readable' | 'kept' | 'replaced'
 
 export interface Broker {
   /** As users know it, such as `ActiveMQ Artemis`. */
   readonly name: string
   readonly protocols: readonly Protocol[]
+  /** The protocols on which a rejected message takes the broker's dead-letter route. */
+  readonly deadLettersOver: readonly Protocol[]
   recognises(peer: Peer): boolean
   /** Depends on nothing but the selector's tree, its `convertStrings` and the protocol: durable backlogs hang on it. */
   translate(selector: Selector, protocol: Protocol): Translation
   verbatim(selector: Selector, protocol: Protocol): Verbatim
+  storedSelector(protocol: Protocol): StoredSelector
   /** True only when the spelling proves that each delivery is this subscriber's own copy. */
   isPrivate(destination: Destination): boolean
   isDurable(destination: Destination): boolean
