@@ -17,13 +17,22 @@ export interface Command {
   files: Record<string, string>
 }
 
+/** The maker's image, and how to give it our listeners and login. */
+export interface Image<Extra extends OptionalListener = never> {
+  name: string
+  /** Inside the container. */
+  ports: Ports<Extra>
+  environment?: Record<string, string>
+  /** Text by path in the container. */
+  files?: Record<string, string>
+}
+
 /** All that is particular to one broker. */
 export interface Recipe<Extra extends OptionalListener = never> {
   title: string
   /** What to install so that it can run as a local process. */
   needs: string
-  /** Its listeners, with the ports they have in the maker's image. */
-  ports: Ports<Extra>
+  image: Image<Extra>
   /** Where it serves STOMP over WebSocket. Without this, a bridge to its TCP listener does. */
   webSocket?(ports: Ports<Extra>): { port: number; path: string }
   /** Downloads what is missing, and says how to run the broker in `directory`. */

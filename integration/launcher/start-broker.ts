@@ -2,11 +2,11 @@ import type { Broker, BrokerName, StartOptions } from './broker.ts'
 import { artemis } from './brokers/artemis.ts'
 import { classic } from './brokers/classic.ts'
 import { rabbitmq } from './brokers/rabbitmq.ts'
-import { BrokerError, Missing } from './errors.ts'
+import { BrokerError } from './errors.ts'
+import { launch } from './launch.ts'
 import { freePortsFor } from './ports.ts'
 import { untilServing } from './readiness.ts'
-import { host, type Instance, type Ports, password, type Recipe, username } from './recipe.ts'
-import { startProcess } from './runtimes/process.ts'
+import { host, password, type Recipe, username } from './recipe.ts'
 import { type Bridge, bridgeWebSocketTo } from './websocket-bridge.ts'
 
 const recipes: Record<BrokerName, Recipe> = { artemis, classic, rabbitmq }
@@ -25,8 +25,8 @@ export async function startBroker(name: BrokerName, options: StartOptions = {}):
     throw new TypeError(`Unknown broker ${JSON.stringify(name)}: expected one of ${brokerNames.join(', ')}`)
   }
   const recipe = recipes[name]
-  const ports = await freePortsFor(recipe.ports)
-  const instance = await launch(name, ports, options)
+  const ports = await freePortsFor(recipe.image.ports)
+  const instance = await launch(name, recipe, ports, options)
 
   let bridge: Bridge | undefined
   let stopped: Promise<void> | undefined
@@ -71,18 +71,5 @@ export async function startBroker(name: BrokerName, options: StartOptions = {}):
   } catch (error) {
     await stop()
     throw error
-  }
-}
-
-async function launch(name: BrokerName, ports: Ports, options: StartOptions): Promise<Instance> {
-  const recipe = recipes[name]
-  const { onProgress = (line) => process.stderr.write(`${line}\n`) } = options
-  const progress = (line: string) => onProgress(`${recipe.title}: ${line}`)
-  try {
-    return await startProcess(recipe, ports, progress)
-  } catch (cause) {
-    if (!(cause instanceof Missing)) throw cause
-    const message = `${recipe.title} is not available: ${cause.message}\nInstall ${recipe.needs}; or Docker and the npm package testcontainers.`
-    throw new BrokerError('JMS_SELECTOR_BROKER_UNAVAILABLE', name, message, { cause })
   }
 }

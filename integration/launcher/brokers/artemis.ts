@@ -8,7 +8,11 @@ const noAuditLog = '-Dorg.slf4j.simpleLogger.log.org.apache.activemq.audit=off'
 export const artemis: Recipe<'jms'> = {
   title: 'ActiveMQ Artemis',
   needs: javaNeeds,
-  ports: { stomp: 61613, amqp: 5672, jms: 61616 },
+  image: {
+    name: `apache/artemis:${version}`,
+    ports: { stomp: 61613, amqp: 5672, jms: 61616 },
+    environment: { ARTEMIS_USER: username, ARTEMIS_PASSWORD: password },
+  },
   webSocket: (ports) => ({ port: ports.stomp, path: '' }),
   async command(ports, _directory, progress) {
     const artifacts = modules.map((module) => `org.apache.artemis:artemis-${module}:${version}`)

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { installRabbitmq } from '../install/rabbitmq.ts'
+import { installRabbitmq, rabbitmqVersion } from '../install/rabbitmq.ts'
 import { freePort } from '../ports.ts'
 import { host, type Ports, password, type Recipe, username } from '../recipe.ts'
 
@@ -9,7 +9,12 @@ const noBusyWaiting = '+sbwt none +sbwtdcpu none +sbwtdio none'
 export const rabbitmq: Recipe<'webSocket'> = {
   title: 'RabbitMQ',
   needs: 'micromamba (https://mamba.readthedocs.io), or RabbitMQ 4.2 and its Erlang on the PATH',
-  ports: { stomp: 61613, amqp: 5672, webSocket: 15674 },
+  image: {
+    name: `rabbitmq:${rabbitmqVersion}`,
+    ports: { stomp: 61613, amqp: 5672, webSocket: 15674 },
+    environment: { RABBITMQ_DEFAULT_USER: username, RABBITMQ_DEFAULT_PASS: password },
+    files: { '/etc/rabbitmq/enabled_plugins': plugins },
+  },
   webSocket: (ports) => ({ port: ports.webSocket, path: '/ws' }),
   async command(ports, directory, progress) {
     const { server, path } = await installRabbitmq(progress)

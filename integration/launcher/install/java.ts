@@ -17,7 +17,7 @@ const quickStart = ['-Xmx1g', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-X
  * and their dependencies. They come through `mvn`, so the user's mirror and proxy apply.
  */
 export async function javaWith(name: string, artifacts: string[], progress: Progress): Promise<string[]> {
-  const java = await findJdk()
+  const java = await findJdk(progress)
   const pom = pomFor([logger, ...artifacts])
   const digest = createHash('sha256').update(pom).digest('hex').slice(0, 8)
   const jars = await cached(`${name}-${digest}`, async (directory) => {
@@ -33,9 +33,9 @@ export async function javaWith(name: string, artifacts: string[], progress: Prog
   return [java, ...quickStart, '-Djava.net.preferIPv4Stack=true', '-cp', join(jars, '*')]
 }
 
-async function findJdk(): Promise<string> {
+async function findJdk(progress: Progress): Promise<string> {
   const java = process.env.JAVA_HOME ? join(process.env.JAVA_HOME, 'bin', 'java') : 'java'
-  const compilerVersion = /^jdk\.compiler@(\d+)/m.exec(await runTool(java, ['--list-modules']))?.[1]
+  const compilerVersion = /^jdk\.compiler@(\d+)/m.exec(await runTool(java, ['--list-modules'], progress))?.[1]
   if (Number(compilerVersion ?? 0) < 17) throw new Missing(`${java} is not a JDK of version 17 or later.`)
   return java
 }

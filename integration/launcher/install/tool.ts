@@ -2,28 +2,21 @@ import { stripVTControlCharacters } from 'node:util'
 import { type ExecaError, execa } from 'execa'
 import { Missing } from '../errors.ts'
 import type { Progress } from '../recipe.ts'
-
-const progressEveryMs = 2000
+import { withProgress } from './progress.ts'
 
 /** Runs a program that the user has to have, and resolves with all that it printed. */
-export async function runTool(program: string, args: string[], progress?: Progress): Promise<string> {
+export async function runTool(program: string, args: string[], progress: Progress): Promise<string> {
   const run = execa(program, args, { all: true, stdin: 'ignore' })
-  const began = Date.now()
-  let latest = ''
+  let latest = program
   run.all.on('data', (chunk) => {
-    latest = lastLines(String(chunk), 1) || latest
+    latest = lastLines(String(chunk), 1).slice(0, 160) || latest
   })
-  const ticker = setInterval(() => {
-    progress?.(`${Math.round((Date.now() - began) / 1000)} s, ${latest.slice(0, 160)}`)
-  }, progressEveryMs)
   try {
-    return (await run).all
+    return (await withProgress(run, progress, () => latest)).all
   } catch (cause) {
     const { code, all = '' } = cause as ExecaError<{ all: true }>
     const problem = code === 'ENOENT' ? 'was not found.' : `failed:\n${lastLines(all, 15)}`
     throw new Missing(`${program} ${problem}`, { cause })
-  } finally {
-    clearInterval(ticker)
   }
 }
 

@@ -13,7 +13,7 @@ const deleteWhenReleased = 'read -r _ <&3 || sleep 1; rm -rf "$1"'
 
 /** Runs the broker as a local process, in a temporary directory of its own. */
 export async function startProcess(recipe: Recipe, ports: Ports, progress: Progress): Promise<Instance> {
-  if (process.platform === 'win32') throw new Missing('on Windows it runs only in a container or under WSL.')
+  if (process.platform === 'win32') throw new Missing('the system is Windows, where that works only under WSL.')
   const directory = await mkdtemp(join(tmpdir(), 'jms-selector-'))
   const cleaner = await tethered(deleteWhenReleased, { argv: [directory] })
   try {
