@@ -75,7 +75,7 @@ const CLASSIC: Readers = { ...COMMON, ...hidden('expires original-destination') 
 
 const ARTEMIS: Readers = {
   ...COMMON,
-  ...hidden('expires destination-type NATIVE_MESSAGE_ID _AMQ_GROUP_ID _AMQ_GROUP_SEQUENCE'),
+  ...hidden('expires NATIVE_MESSAGE_ID _AMQ_GROUP_ID _AMQ_GROUP_SEQUENCE'),
   JMSMessageID: (frame) => id(frame, 'NATIVE_MESSAGE_ID'),
   JMSXGroupID: (frame) => text(frame, '_AMQ_GROUP_ID') ?? text(frame, 'JMSXGroupID'),
 }

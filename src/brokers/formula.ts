@@ -57,3 +57,8 @@ export function render(formula: Formula): string {
   }
   return render({ operator, terms: chains })
 }
+
+export function asOneTerm(formula: Formula): Formula {
+  if (typeof formula !== 'object') return formula
+  return formula.operator === 'OR' ? `(${render(formula)})` : render(formula)
+}

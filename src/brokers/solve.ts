@@ -52,7 +52,7 @@ export function solve(
     if (Number(first) - Number(last) > 1 && last >= -(2 ** 63) && first <= 2 ** 63) {
       ;[last, first] = bisect(BigInt(last), BigInt(first), isPast)
     }
-    const useLast = String(last).length < String(first).length || first === 1n << 63n
+    const useLast = String(last).length < String(first).length
     return useLast ? compare(rises ? '>' : '<=', last) : compare(rises ? '>=' : '<', first)
   }
 

@@ -41,4 +41,6 @@ export const rabbitType = (type: unknown): unknown => (type === 'amqp-1.0' ? und
 
 /** Names that a broker or a STOMP client leaves among the properties for its own use. */
 export const isBookkeeping = (name: string): boolean =>
-  /^(content-length$|JMS_AMQP_|__AMQ_CID$|_AMQ_(ROUTING_TYPE|PREFIX|CONTENT_TYPE)$)/.test(name)
+  /^(JMS_AMQP_|x-opt-jms-|(content-length|destination-type|__AMQ_CID|_AMQ_(ROUTING_TYPE|PREFIX|CONTENT_TYPE))$)/.test(
+    name,
+  )

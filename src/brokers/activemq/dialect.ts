@@ -11,7 +11,7 @@ import {
   refuse,
   stringLiteral,
 } from '../dialect.ts'
-import { all, and, any, type Formula, not, or, render } from '../formula.ts'
+import { all, and, any, asOneTerm, type Formula, not, or, render } from '../formula.ts'
 import { compareArithmetic, compareNumber, equalNumbers, INFINITY } from './numbers.ts'
 
 /** Where Artemis and Classic differ. */
@@ -60,7 +60,7 @@ export function activemqDialect(flavour: Flavour, convertStrings: boolean, broke
   function numberGuard(name: string): Formula {
     const ifText = convertStrings && `${plain(name)} + 'd' < ${INFINITY}`
     const guard = and(!brokerConverts || or(isTyped(name), ifText), flavour.isComparable?.(spell(name)) ?? true)
-    return typeof guard === 'object' ? `(${render(guard)})` : guard
+    return asOneTerm(guard)
   }
 
   const isNumber = (name: string) => isNumberHeader(name) || and(numberGuard(name), `${spell(name)} >= -${INFINITY}`)

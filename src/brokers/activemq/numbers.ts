@@ -1,9 +1,9 @@
 // Numbers in the selector engine that Artemis and Classic share. It compares with Java's `compareTo`, where NaN is the
 // greatest number and -0.0 is below 0.0; it reads text as the type of the other operand; and its integers wrap.
 import type { Numeric } from '../../syntax/numbers.ts'
-import type { ComparisonOperator, Expression } from '../../syntax/tree.ts'
+import type { ComparisonOperator, Expression, NumberLiteral } from '../../syntax/tree.ts'
 import { doubleLiteral, numberLiteral } from '../dialect.ts'
-import { and, type Formula, not, or } from '../formula.ts'
+import { all, and, type Formula, not, or } from '../formula.ts'
 
 export const INFINITY = '1E309'
 
@@ -13,13 +13,19 @@ const LONG_ONE = '(4294967297 - 4294967296)'
 /** For a subject that is a number or spells one. */
 export function compareNumber(subject: string, operator: ComparisonOperator, value: Numeric): Formula {
   const double = Number(value)
-  const isLarge = Math.abs(double) >= 2 ** 53 && Math.abs(double) <= 2 ** 63 && value < 2 ** 63
+  const isLarge = Math.abs(double) >= 2 ** 53 && Math.abs(double) <= 2 ** 63
 
   function order(sign: '<' | '<=' | '>' | '>='): Formula {
     const isStrict = sign.length === 1
     // A double literal, since '2.5' does not parse as an integer.
     const literal = double === 0 && (sign === '<' || sign === '>=') ? '-0.0' : doubleLiteral(double)
     if (!isLarge) return `${subject} ${sign} ${literal}`
+    // No long is this large, and no value lies between it and the largest.
+    if (value >= 2 ** 63) {
+      return sign === '<' || sign === '>='
+        ? compareNumber(subject, sign === '<' ? '<=' : '>', 2n ** 63n - 1n)
+        : `${subject} ${sign} ${literal}`
+    }
     // Many longs round to this double. A subject that seems to equal two of them is the double itself.
     const long = BigInt(value)
     const nearest = BigInt(double) === long || double === 2 ** 63 ? long + (long < 0 ? 1n : -1n) : BigInt(double)
@@ -59,19 +65,27 @@ export function compareArithmetic(
 ): Formula {
   if (operator === '<>') return not(compareArithmetic(left, '=', right, spell))
 
-  // Adding zero turns -0.0 into 0.0.
-  function work(node: Expression, one: string): string {
+  // What comes first in a chain sets the type of all of it. Adding zero turns -0.0 into 0.0.
+  function work(node: Expression, one: string, isFirst = true): string {
     if (node.kind === 'sign') return `(0 ${node.operator} ${work(node.operand, one)})`
-    if (node.kind !== 'arithmetic') {
-      return `(${node.kind === 'name' ? spell(node.name) : numberLiteral((node as { value: Numeric }).value)} * ${one} + 0)`
+    if (node.kind === 'arithmetic') {
+      const steps = node.rest.map(({ operator, operand }) => {
+        const text = work(operand, one, false)
+        return operator === '/' && operand.kind !== 'number' ? ` / (${text} + 0)` : ` ${operator} ${text}`
+      })
+      return `(${work(node.first, one)}${steps.join('')})`
     }
-    const steps = node.rest.map((step) => ` ${step.operator} ${work(step.operand, one)}`)
-    return `(${work(node.first, one)}${steps.join('')} + 0)`
+    const text = node.kind === 'name' ? spell(node.name) : numberLiteral((node as NumberLiteral).value)
+    return isFirst ? `(${text} * ${one})` : text
   }
 
-  const sides = [left, right].map((side) => ({ long: work(side, LONG_ONE), double: work(side, '1.0') }))
-  const longsHold = and(...sides.map(({ long, double }) => `${long} - ${double} BETWEEN -1E9 AND 1E9`))
-  const test = (kind: 'long' | 'double') => sides.map((side) => side[kind]).join(` ${operator} `)
-  const noNaN = sides.map(({ double }) => `${double} <= ${INFINITY}`)
-  return or(and(longsHold, test('long')), and(not(longsHold), ...noNaN, test('double')))
+  const sides = [left, right]
+  const worked = sides.filter((side) => side.kind !== 'number')
+  const longsHold = all(worked.map((side) => `${work(side, LONG_ONE)} - ${work(side, '1.0')} BETWEEN -1E9 AND 1E9`))
+  const test = (one: string) =>
+    sides
+      .map((side) => (side.kind === 'number' ? numberLiteral(side.value) : `${work(side, one)} + 0`))
+      .join(` ${operator} `)
+  const noNaN = worked.map((side) => `${work(side, '1.0')} <= ${INFINITY}`)
+  return or(and(longsHold, test(LONG_ONE)), and(not(longsHold), ...noNaN, test('1.0')))
 }
