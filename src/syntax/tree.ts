@@ -123,6 +123,12 @@ export function isLiteral(node: Expression): node is Literal {
   return node.kind === 'string' || node.kind === 'number' || node.kind === 'boolean'
 }
 
+/** What is known of an expression's value before a message arrives. */
+export function typeOf({ kind }: Expression): 'name' | 'string' | 'number' | 'boolean' {
+  if (kind === 'name' || kind === 'string' || kind === 'number') return kind
+  return kind === 'arithmetic' || kind === 'sign' ? 'number' : 'boolean'
+}
+
 /** The operator that gives the same answer with its operands swapped. */
 export const MIRRORED = { '=': '=', '<>': '<>', '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const
 

@@ -1,0 +1,153 @@
+/**
+ * The evaluator that generates code. Literals are parameters of that code and the source is its cache key, so selectors
+ * of one structure share one optimised function. Of a user's text, only names made of `\w` ever stand in the source.
+ */
+import { type Comparison, type Expression, typeOf } from '../syntax/tree.ts'
+import { type Check, isGroup, type Leaf } from './check.ts'
+import type { Predicate } from './closures.ts'
+import { type Scope, truthOf } from './interpret.ts'
+import { asMethod, matchesPattern } from './like.ts'
+import { interned, type MessageView, ownProperty, restored } from './message-view.ts'
+import { asBoolean, calculate, compare, within } from './operations.ts'
+
+const HELPERS = {
+  asBoolean,
+  calculate,
+  compare,
+  within,
+  matchesPattern,
+  ownProperty,
+  restored,
+  none: { __proto__: null },
+}
+/** Structures kept for each view. */
+export const CACHE_LIMIT = 500
+/** A function with more reads and constants than this is too large for the optimiser to pay. */
+const SIZE_LIMIT = 200
+const LONGEST_CHAIN = 4
+
+type Factory = (...constants: unknown[]) => unknown
+// Views share no code, so that each function meets one kind of message.
+const caches = new WeakMap<object, Map<string, Factory>>()
+let allowed: boolean | undefined
+
+/** A Content-Security-Policy reports each attempt, so there is only one. */
+function isAllowed(): boolean {
+  try {
+    allowed ??= !!new Function('')
+  } catch {
+    allowed = false
+  }
+  return allowed
+}
+
+/** Gives nothing where generated code is forbidden or would not pay. */
+export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>): Predicate<M> | undefined {
+  if (!isAllowed()) return undefined
+  const { convert } = scope
+  const constants: unknown[] = []
+  let locals = ''
+  let size = 0
+  let readsProperties = false
+
+  function constant(value: unknown): string {
+    size++
+    return `k${constants.push(typeof value === 'string' ? interned(value) : value) - 1}`
+  }
+
+  function local(): string {
+    locals += `,t${++size}`
+    return `t${size}`
+  }
+
+  function read(name: string): string {
+    const reader = view.reader(name)
+    if (reader) return `${constant(reader)}(m)`
+    size++
+    readsProperties = true
+    const key = /^\w{1,64}$/.test(name) ? `"${name}"` : constant(name)
+    // The optimiser folds the look at the prototype away, and undoes that if someone adds the name to it.
+    const value = `(Object.prototype[${key}]===void 0?p[${key}]:ownProperty(p,${key}))`
+    return view.restore ? `restored(view,${value},${key},m)` : value
+  }
+
+  function test(leaf: Leaf): string {
+    switch (leaf.kind) {
+      case 'null':
+        return 'v==null'
+      case 'boolean':
+        return convert ? `asBoolean(v,true)===${leaf.value}` : `v===${leaf.value}`
+      case 'range': {
+        const low = leaf.low === -Infinity ? '-1/0' : constant(leaf.low)
+        const high = leaf.high === Infinity ? '1/0' : constant(leaf.high)
+        const bounds = low[0] !== 'k' ? `v<=${high}` : high[0] !== 'k' ? `v>=${low}` : `v>=${low}&&v<=${high}`
+        return `(typeof v=="number"?${bounds}:v!=null&&within(v,${low},${high},${convert}))`
+      }
+      default:
+        return `typeof v=="string"&&${leaf.negated ? '!' : ''}(${textTest(leaf)})`
+    }
+  }
+
+  function textTest(leaf: Leaf & { kind: 'in' | 'like' }): string {
+    if (leaf.kind === 'like') {
+      const method = asMethod(leaf.pattern)
+      return method ? `v.${method[0]}(${constant(method[1])})` : `matchesPattern(${constant(leaf.pattern)},v)`
+    }
+    if (leaf.values.length > LONGEST_CHAIN) return `${constant(new Set(leaf.values))}.has(v)`
+    return leaf.values.map((value) => `v===${constant(value)}`).join('||')
+  }
+
+  /** Doubles do the work while every value is one and no result needs more digits. Otherwise the operations do. */
+  function comparison({ operator, left, right }: Comparison, wanted: boolean): string {
+    let reads = ''
+    let guards = ''
+    function operand(node: Expression): [quick: string, exact: string] {
+      if (node.kind !== 'sign' && node.kind !== 'arithmetic') {
+        const value = 'value' in node ? constant(node.value) : local()
+        if (node.kind === 'name') reads += `${value}=${read(node.name)},`
+        guards += `typeof ${value}=="number"&&`
+        return [value, value]
+      }
+      let [quick, exact] = node.kind === 'sign' ? ['0', '0'] : operand(node.first)
+      for (const step of node.kind === 'sign' ? [node] : node.rest) {
+        if (size > SIZE_LIMIT) break
+        const next = operand(step.operand)
+        const result = local()
+        guards += `Math.abs(${result}=${quick}${step.operator}${step.operator === '/' ? `(${next[0]}+0)` : next[0]})<2**53&&`
+        quick = result
+        exact = `calculate("${step.operator}",${exact},${next[1]},${convert})`
+      }
+      return [quick, exact]
+    }
+    const a = operand(left)
+    const b = operand(right)
+    const quick = a[0] + (operator === '=' ? '===' : operator === '<>' ? '!==' : operator) + b[0]
+    const exact = `compare("${operator}",${a[1]},${b[1]},${convert && left.kind === 'name'},${convert && right.kind === 'name'})`
+    return `(${reads}(${guards}1?${quick}:${exact})===${wanted})`
+  }
+
+  function emit(check: Check): string {
+    if (size > SIZE_LIMIT) return ''
+    if (isGroup(check)) return `(${check.checks.map(emit).join(check.kind === 'all' ? '&&' : '||')})`
+    if (check.kind !== 'general') {
+      return `(v=${read(check.name)},${check.inverted ? `v!=null&&!(${test(check)})` : test(check)})`
+    }
+    const { node, inverted } = check
+    const isPlain = node.kind === 'comparison' && typeOf(node.left) !== 'boolean' && typeOf(node.right) !== 'boolean'
+    return isPlain ? comparison(node, !inverted) : `${constant(truthOf(node, scope))}(m)===${!inverted}`
+  }
+
+  const body = emit(root)
+  if (size > SIZE_LIMIT) return undefined
+  const cache = caches.get(view) ?? new Map<string, Factory>()
+  let factory = cache.get(body)
+  if (!factory) {
+    const parameters = constants.map((_, at) => `k${at}`)
+    const declarations = `var v${locals}${readsProperties ? ',p=view.properties(m)??none' : ''}`
+    const source = `"use strict";return(${parameters})=>m=>{${declarations};return ${body}}`
+    factory = new Function('view', ...Object.keys(HELPERS), source)(view, ...Object.values(HELPERS)) as Factory
+    if (cache.size >= CACHE_LIMIT) cache.delete(cache.keys().next().value as string)
+    caches.set(view, cache.set(body, factory))
+  }
+  return factory(...constants) as Predicate<M>
+}

@@ -1,0 +1,98 @@
+import type { Like } from '../syntax/tree.ts'
+
+/** What stands between two `%`. */
+interface Piece {
+  /** Code points, with ANY for `_`. */
+  points: number[]
+  /** The text before the first `_`. */
+  lead: string
+  /** The lead is the whole piece, and can be searched for by code unit. */
+  plain: boolean
+  /** Finds where a piece that is not plain may start. */
+  locator?: RegExp
+}
+
+const ANY = -1
+
+/** A LIKE pattern, as the pieces that `%` separates. There is always one. */
+export type Pattern = [Piece, ...Piece[]]
+
+export function readPattern({ pattern, escape: escaper }: Pick<Like, 'pattern' | 'escape'>): Pattern {
+  let piece: Piece = { points: [], lead: '', plain: true }
+  const pieces: Pattern = [piece]
+  const characters = [...pattern]
+  for (let at = 0; at < characters.length; at++) {
+    const next = characters[at + 1]
+    const escaped = characters[at] === escaper && (next === '%' || next === '_' || next === escaper)
+    const character = characters[escaped ? ++at : at] as string
+    if (escaped || character !== '%') {
+      const point = !escaped && character === '_' ? ANY : (character.codePointAt(0) as number)
+      piece.points.push(point)
+      // A lone surrogate must not be found inside a pair.
+      if (point === ANY || point >> 11 === 0xd800 >> 11) piece.plain = false
+      if (piece.plain) piece.lead += character
+    } else if (piece.points.length || pieces.length === 1) {
+      piece = { points: [], lead: '', plain: true }
+      pieces.push(piece)
+    }
+  }
+  return pieces
+}
+
+/** The string method that does a pattern's whole job, with its argument, if there is one. */
+export function asMethod(pattern: Pattern): ['startsWith' | 'endsWith' | 'includes', string] | undefined {
+  const [first, second, third] = pattern
+  if (!second || pattern.length > 3 || !pattern.every((piece) => piece.plain)) return undefined
+  if (third) return first.lead || third.lead ? undefined : ['includes', second.lead]
+  if (!second.lead) return ['startsWith', first.lead]
+  return first.lead ? undefined : ['endsWith', second.lead]
+}
+
+/** Where a piece that starts at `at` ends, or -1. */
+function matchAt({ points }: Piece, value: string, at: number): number {
+  for (let index = 0; index < points.length; index++) {
+    if (at >= value.length) return -1
+    let point = value.charCodeAt(at++)
+    if (point >= 0xd800) {
+      point = value.codePointAt(at - 1) as number
+      if (point > 0xffff) at++
+    }
+    if (points[index] !== point && points[index] !== ANY) return -1
+  }
+  return at
+}
+
+/** Where the leftmost occurrence of a piece ends, or -1. */
+function find(piece: Piece, value: string, from: number): number {
+  if (piece.plain) {
+    const at = value.indexOf(piece.lead, from)
+    return at < 0 ? at : at + piece.lead.length
+  }
+  // The expression has no repetition, so it cannot backtrack; it is kept short so that it always compiles.
+  const atom = (point: number): string => (point === ANY ? '.' : `\\u{${point.toString(16)}}`)
+  piece.locator ??= new RegExp(piece.points.slice(0, 200).map(atom).join(''), 'gsu')
+  for (let at = from; ; at += (value.codePointAt(at) as number) > 0xffff ? 2 : 1) {
+    piece.locator.lastIndex = at
+    at = piece.locator.exec(value)?.index ?? -1
+    const end = at < 0 ? at : matchAt(piece, value, at)
+    if (at < 0 || end >= 0) return end
+  }
+}
+
+/** Anchors both ends, then takes each middle piece at its leftmost place, so that nothing is tried twice. */
+export function matchesPattern(pattern: Pattern, value: string): boolean {
+  const last = pattern.length - 1
+  let at = matchAt(pattern[0], value, 0)
+  if (at < 0 || !last) return at === value.length
+  const tail = pattern[last] as Piece
+  let tailStart = value.length
+  for (let count = tail.points.length; count > 0; count--) {
+    if (--tailStart < at) return false
+    if (tailStart && value.charCodeAt(tailStart) >= 0xdc00 && (value.codePointAt(tailStart - 1) as number) > 0xffff) {
+      tailStart--
+    }
+  }
+  if (matchAt(tail, value, tailStart) < 0) return false
+  for (let index = 1; index < last && at >= 0; index++) at = find(pattern[index] as Piece, value, at)
+  return at >= 0 && at <= tailStart
+}
