@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises'
+import { mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises'
 import { connect } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -36,6 +36,14 @@ async function accepts(port, host = '127.0.0.1') {
 const openPorts = async (broker, host) => {
   const open = await Promise.all(portsOf(broker).map((port) => accepts(port, host)))
   return portsOf(broker).filter((_, index) => open[index])
+}
+
+async function processes() {
+  const { stdout } = await execa('ps', ['-A', '-o', 'pid=,ppid=,pgid=,stat='], { lines: true })
+  return stdout
+    .filter((line) => !line.includes('Z'))
+    .map((line) => line.match(/\d+/g).map(Number))
+    .map(([id, parent, group]) => ({ id, parent, group }))
 }
 
 async function scratchDirectory() {
@@ -116,16 +124,8 @@ for (const [name, ending] of [
         reject: false,
       })
       const broker = JSON.parse(await once(createInterface(starter.stdout), 'line'))
-      const groups = async () =>
-        (await execa('ps', ['-A', '-o', 'pgid=,ppid=,stat='])).stdout
-          .split('\n')
-          .map((line) => line.trim().split(/\s+/))
-      const itsGroups = (await groups()).filter(([, parent]) => Number(parent) === starter.pid).map(([group]) => group)
-      const ownGroup = (await execa('ps', ['-o', 'pgid=', '-p', String(process.pid)])).stdout.trim()
-      const alive = async () =>
-        (await groups()).filter(
-          ([group, , state]) => itsGroups.includes(group) && group !== ownGroup && !state.startsWith('Z'),
-        )
+      const leaders = (await processes()).filter(({ id, parent, group }) => parent === starter.pid && id === group)
+      const alive = async () => (await processes()).filter(({ group }) => leaders.some(({ id }) => id === group))
       const data = async () => (await readdir(directory)).filter((entry) => entry.startsWith('jms-selector-'))
       expect(await alive()).not.toEqual([])
       expect(await data()).toHaveLength(1)
@@ -155,6 +155,35 @@ describe('on a machine without the tools', () => {
       message: expect.stringMatching(message),
     })
     expect(await readdir(empty)).toEqual([])
+  })
+})
+
+describe('a RabbitMQ on the PATH', () => {
+  // Laid out as conda-forge does it: the PATH has a link to a wrapper that lies beside the real script.
+  async function putOnPath(version) {
+    const prefix = await scratchDirectory()
+    const home = join(prefix, 'lib/rabbitmq')
+    for (const directory of [`${prefix}/bin`, `${home}/sbin`, `${home}/plugins/rabbit-${version}`])
+      await mkdir(directory, { recursive: true })
+    for (const script of ['rabbitmq-server', 'wrapper']) {
+      await writeFile(`${home}/sbin/${script}`, `#!/bin/sh\necho ${script} gave up\n`, { mode: 0o755 })
+    }
+    await symlink(`${home}/sbin/wrapper`, `${prefix}/bin/rabbitmq-server`)
+    vi.stubEnv('PATH', `${prefix}/bin`).stubEnv('JMS_SELECTOR_CACHE', prefix)
+  }
+  const start = () => startBroker('rabbitmq', { runtime: 'process', onProgress() {} })
+
+  test('is run by its own script, and a failure shows its log', async () => {
+    await putOnPath('4.2.1')
+    await expect(start()).rejects.toMatchObject({
+      code: 'JMS_SELECTOR_BROKER_FAILED',
+      message: expect.stringMatching(/RabbitMQ did not start: it exited.*rabbitmq-server gave up/s),
+    })
+  })
+
+  test('is passed over unless it is 4.2', async () => {
+    await putOnPath('3.10.8')
+    await expect(start()).rejects.toThrow(/no rabbitmq-server 4.2 is on the PATH/)
   })
 })
 

@@ -1,7 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
-import envPaths from 'env-paths'
 
 const abandonedAfterMs = 24 * 60 * 60 * 1000
 
@@ -12,6 +11,8 @@ const abandonedAfterMs = 24 * 60 * 60 * 1000
  * complete. So installs may overlap or be killed, and nothing is moved, which conda would not survive.
  */
 export async function cached(name: string, install: (directory: string) => Promise<void>): Promise<string> {
+  // Not a static import, for the CommonJS build's sake.
+  const { default: envPaths } = await import('env-paths')
   const root = process.env.JMS_SELECTOR_CACHE || envPaths('jms-selector', { suffix: '' }).cache
   const link = resolve(root, name)
   if (existsSync(link)) return link

@@ -20,6 +20,11 @@ export async function installRabbitmq(progress: Progress): Promise<RabbitmqInsta
   if (installed) return { server: installed, path }
 
   const directory = await cached(`rabbitmq-${rabbitmqVersion}`, async (attempt) => {
+    if (/\s/.test(attempt)) {
+      throw new Missing(
+        "the cache's path has a space, which breaks RabbitMQ's scripts: set JMS_SELECTOR_CACHE to another.",
+      )
+    }
     progress('downloading from conda-forge with micromamba, the first time only')
     const from = ['--override-channels', '--channel', 'conda-forge', `rabbitmq-server=${rabbitmqVersion}`]
     await runTool('micromamba', ['create', '--yes', '--prefix', join(attempt, 'env'), ...from], progress).catch(
@@ -40,7 +45,7 @@ function serverBeside(directory: string): string | undefined {
   return ['.', '../lib/rabbitmq/sbin', '../lib/rabbitmq/bin']
     .map((place) => join(directory, place, 'rabbitmq-server'))
     .filter((script) => existsSync(script))
-    .map((script) => realpathSync(script))
+    .map((script) => join(realpathSync(script), '../rabbitmq-server'))
     .find((script) => {
       const plugins = join(script, '../../plugins')
       return existsSync(plugins) && readdirSync(plugins).some((plugin) => plugin.startsWith('rabbit-4.2.'))

@@ -1,4 +1,4 @@
-import { addAbortSignal } from 'node:stream'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { ContainerRuntimeClient } from 'testcontainers'
 import { Missing } from '../errors.ts'
 import { withProgress } from '../install/progress.ts'
@@ -21,41 +21,50 @@ export async function startContainer(image: Image, ports: Ports, progress: Progr
     container,
     host: ports[listener as keyof Ports] as number,
   }))
+  let id = ''
   class BrokerContainer extends testcontainers.GenericContainer {
     // Testcontainers has no public way to say either: it publishes on every interface, and stops gently.
     protected override async beforeContainerCreated() {
       for (const [binding] of Object.values<[{ HostIp: string }]>(this.hostConfig.PortBindings)) binding.HostIp = host
       this.createOpts.StopSignal = 'SIGKILL'
     }
+    protected override async containerCreated(containerId: string) {
+      id = containerId
+    }
   }
-  const started = await new BrokerContainer(image.name)
-    .withExposedPorts(...published)
-    .withEnvironment(image.environment ?? {})
-    .withCopyContentToContainer(Object.entries(image.files ?? {}).map(([target, content]) => ({ target, content })))
-    // The caller waits, by speaking the broker's protocols.
-    .withWaitStrategy(testcontainers.Wait.forAll([]))
-    .start()
+  try {
+    await new BrokerContainer(image.name)
+      .withExposedPorts(...published)
+      .withEnvironment(image.environment ?? {})
+      .withCopyContentToContainer(Object.entries(image.files ?? {}).map(([target, content]) => ({ target, content })))
+      // The caller waits, by speaking the broker's protocols.
+      .withWaitStrategy(testcontainers.Wait.forAll([]))
+      .start()
+    return instanceOf(engine, id)
+  } catch (cause) {
+    if (!id) throw cause
+    // A container that exits at once is reported as a port problem, and left behind.
+    const failed = instanceOf(engine, id)
+    const log = await failed.log().finally(failed.stop)
+    throw new Error(`${(cause as Error).message}. Its log:\n${log}`, { cause })
+  }
+}
 
-  const container = engine.container.getById(started.getId())
+function instanceOf(engine: ContainerRuntimeClient, containerId: string): Instance {
+  const container = engine.container.getById(containerId)
   return {
-    containerId: started.getId(),
+    containerId,
     isRunning: async () => (await container.inspect()).State.Running,
     async log() {
       const chunks: string[] = []
-      // The log of a container that still runs has no end.
-      const stream = addAbortSignal(AbortSignal.timeout(1000), await started.logs())
-      await new Promise((resolve) =>
-        stream
-          .on('data', (chunk) => chunks.push(chunk))
-          .on('error', resolve)
-          .on('close', resolve),
-      )
+      const stream = (await engine.container.logs(container)).on('data', (chunk) => chunks.push(chunk))
+      // The stream follows the container, so it may never end.
+      await sleep(1000)
+      stream.destroy()
       return chunks.join('')
     },
-    restart: () => started.restart(),
-    async stop() {
-      await started.stop()
-    },
+    restart: () => container.restart(),
+    stop: () => container.remove({ force: true, v: true }),
   }
 }
 

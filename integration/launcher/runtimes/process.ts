@@ -9,7 +9,7 @@ import type { Command, Instance, Ports, Progress, Recipe } from '../recipe.ts'
 
 // Both scripts wait on descriptor 3, a socket that the system closes however this process ends, even by SIGKILL.
 const runUntilReleased = '(read -r _ <&3; kill -s KILL 0) & exec "$@" >>broker.log 2>&1'
-const deleteWhenReleased = 'read -r _ <&3 || sleep 1; rm -rf "$1"'
+const deleteWhenReleased = 'read -r _ <&3 || command -p sleep 1; command -p rm -rf "$1"'
 
 /** Runs the broker as a local process, in a temporary directory of its own. */
 export async function startProcess(recipe: Recipe, ports: Ports, progress: Progress): Promise<Instance> {
