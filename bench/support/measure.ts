@@ -1,0 +1,42 @@
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
+
+export interface RaceOptions {
+  rounds?: number
+  warmUp?: number
+}
+
+/**
+ * Runs the contenders in turn, round after round, so that all meet the same noise and share the same warmed code.
+ * Gives each one's best time in nanoseconds.
+ */
+export function race(contenders: (() => unknown)[], { rounds = 20, warmUp = 5 }: RaceOptions = {}): number[] {
+  const best = contenders.map(() => Infinity)
+  for (let round = -warmUp; round < rounds; round++) {
+    for (const [at, contender] of contenders.entries()) {
+      const time = timed(contender)
+      if (round >= 0) best[at] = Math.min(best[at] as number, time)
+    }
+  }
+  return best
+}
+
+/** One run, in nanoseconds. */
+export function timed(work: () => unknown): number {
+  const start = process.hrtime.bigint()
+  work()
+  return Number(process.hrtime.bigint() - start)
+}
+
+export function geometricMean(values: number[]): number {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length)
+}
+
+/** The heap in use after a full collection, in bytes. */
+export function liveHeap(): number {
+  setFlagsFromString('--expose-gc')
+  const collect = runInNewContext('gc')
+  collect()
+  collect()
+  return process.memoryUsage().heapUsed
+}
