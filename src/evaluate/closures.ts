@@ -3,6 +3,7 @@ import { type Scope, truthOf } from './interpret.ts'
 import { asMethod, matchesPattern } from './like.ts'
 import { interned, type Reader } from './message-view.ts'
 import { asBoolean, within } from './operations.ts'
+import { isListed, toList } from './string-list.ts'
 
 export type Predicate<M> = (message: M) => boolean
 
@@ -55,10 +56,10 @@ function leafClosure<M>(leaf: Leaf, read: Reader<M>, convert: boolean): Predicat
           return typeof value === 'string' && (value === only) !== negated
         }
       }
-      const set = new Set(values)
+      const list = toList(values)
       return (message) => {
         const value = read(message)
-        return typeof value === 'string' && set.has(value) !== negated
+        return typeof value === 'string' && isListed(list, value) !== negated
       }
     }
     default: {

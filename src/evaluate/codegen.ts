@@ -9,12 +9,14 @@ import { type Scope, truthOf } from './interpret.ts'
 import { asMethod, matchesPattern } from './like.ts'
 import { interned, type MessageView, ownProperty, restored } from './message-view.ts'
 import { asBoolean, calculate, compare, within } from './operations.ts'
+import { isListed, toList } from './string-list.ts'
 
 const HELPERS = {
   asBoolean,
   calculate,
   compare,
   within,
+  isListed,
   matchesPattern,
   ownProperty,
   restored,
@@ -25,6 +27,8 @@ export const CACHE_LIMIT = 500
 /** A function with more reads and constants than this is too large for the optimiser to pay. */
 const SIZE_LIMIT = 200
 const LONGEST_CHAIN = 4
+/** V8 copies a slice up to this length, and comparing the copy beats `startsWith`. */
+const LONGEST_COPY = 12
 
 type Factory = (...constants: unknown[]) => unknown
 // Views share no code, so that each function meets one kind of message.
@@ -80,7 +84,8 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
       case 'range': {
         const low = leaf.low === -Infinity ? '-1/0' : constant(leaf.low)
         const high = leaf.high === Infinity ? '1/0' : constant(leaf.high)
-        const bounds = low[0] !== 'k' ? `v<=${high}` : high[0] !== 'k' ? `v>=${low}` : `v>=${low}&&v<=${high}`
+        // One branch for both bounds is mispredicted less often than two.
+        const bounds = low[0] !== 'k' ? `v<=${high}` : high[0] !== 'k' ? `v>=${low}` : `(+(v>=${low})&+(v<=${high}))>0`
         return `(typeof v=="number"?${bounds}:v!=null&&within(v,${low},${high},${convert}))`
       }
       default:
@@ -91,10 +96,19 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
   function textTest(leaf: Leaf & { kind: 'in' | 'like' }): string {
     if (leaf.kind === 'like') {
       const method = asMethod(leaf.pattern)
-      return method ? `v.${method[0]}(${constant(method[1])})` : `matchesPattern(${constant(leaf.pattern)},v)`
+      if (!method) return `matchesPattern(${constant(leaf.pattern)},v)`
+      const text = constant(method[1])
+      if (method[0] === 'includes' || method[1].length > LONGEST_COPY) return `v.${method[0]}(${text})`
+      return `v.slice(${method[0] === 'endsWith' ? '-' : '0,'}${text}.length)===${text}`
     }
-    if (leaf.values.length > LONGEST_CHAIN) return `${constant(new Set(leaf.values))}.has(v)`
-    return leaf.values.map((value) => `v===${constant(value)}`).join('||')
+    const { values } = leaf
+    if (values.length > LONGEST_CHAIN) return `isListed(${constant(toList(values))},v)`
+    const equal = values.map((value) => `v===${constant(value)}`).join('||')
+    const [only] = values
+    // Most strings that differ are turned away without a call.
+    return only && values.length === 1
+      ? `v.length===${constant(only.length)}&&v.charCodeAt(0)===${constant(only.charCodeAt(0))}&&${equal}`
+      : equal
   }
 
   /** Doubles do the work while every value is one and no result needs more digits. Otherwise the operations do. */

@@ -7,7 +7,7 @@ export interface IntervalNode<T> {
   highest: Numeric
   left: IntervalTree<T>
   right: IntervalTree<T>
-  items: T[]
+  item: T | undefined
   priority: number
 }
 
@@ -31,19 +31,19 @@ function merge<T>(left: IntervalTree<T>, right: IntervalTree<T>): IntervalTree<T
   return refresh(right)
 }
 
-/** Lets `change` edit one interval's items, and returns the new root. An interval with no items is dropped. */
+/** Lets `change` replace one interval's item, and returns the new root. An interval with no item is dropped. */
 export function update<T>(
   tree: IntervalTree<T>,
   low: Numeric,
   high: Numeric,
-  change: (items: T[]) => void,
+  change: (item: T | undefined) => T | undefined,
 ): IntervalTree<T> {
   const priority = (Math.random() * 2 ** 30) | 0
-  const node = tree ?? { low, high, highest: high, left: undefined, right: undefined, items: [], priority }
+  const node = tree ?? { low, high, highest: high, left: undefined, right: undefined, item: undefined, priority }
   const before = low < node.low || (low <= node.low && high < node.high)
   if (!before && low <= node.low && high <= node.high) {
-    change(node.items)
-    return node.items.length ? node : merge(node.left, node.right)
+    node.item = change(node.item)
+    return node.item ? node : merge(node.left, node.right)
   }
   const child = update(before ? node.left : node.right, low, high, change)
   const rises = child && child.priority > node.priority
@@ -56,14 +56,18 @@ export function update<T>(
   return refresh(child)
 }
 
-/** Visits the items of every interval that holds a value. */
-export function stab<T>(tree: IntervalTree<T>, value: Numeric, visit: (items: T[]) => void): void {
+export interface Visitor<T> {
+  visit(item: T | undefined): void
+}
+
+/** Visits the item of every interval that holds a value. */
+export function stab<T>(tree: IntervalTree<T>, value: Numeric, visitor: Visitor<T>): void {
   let node = tree
   while (node !== undefined && node.highest >= value) {
     if (node.low > value) node = node.left
     else {
-      if (node.high >= value) visit(node.items)
-      stab(node.left, value, visit)
+      if (node.high >= value) visitor.visit(node.item)
+      stab(node.left, value, visitor)
       node = node.right
     }
   }

@@ -1,24 +1,9 @@
 import { isSafe, type Numeric } from '../syntax/numbers.ts'
 import type { Leaf } from './check.ts'
-import { type IntervalTree, stab, update } from './interval-tree.ts'
+import { type IntervalTree, stab, update, type Visitor } from './interval-tree.ts'
+import { type Linked, link, unlink } from './linked-list.ts'
 import { interned, type Reader } from './message-view.ts'
 import { asBoolean, asNumber } from './operations.ts'
-
-/** Remembers its place in its list, so that it leaves in constant time. */
-export interface Item {
-  slot: number
-}
-
-export function enlist<T extends Item>(items: T[], item: T): void {
-  item.slot = items.push(item) - 1
-}
-
-export function delist<T extends Item>(items: T[], item: T): void {
-  const last = items.pop() as T
-  if (last === item) return
-  last.slot = item.slot
-  items[item.slot] = last
-}
 
 /** Where an item is filed: under one value, a prefix of some length, or an interval. */
 export type Key = string | number | boolean | { hash: number; length: number } | { low: Numeric; high: Numeric }
@@ -51,17 +36,16 @@ export function isProvedByKey(leaf: Leaf): boolean {
 }
 
 /** The items that are filed under tests of one name, found from that name's value. */
-export class NameIndex<T extends Item, M> {
+export class NameIndex<T extends Linked<T>, M> {
   size = 0
-  slot = 0
   readonly id: string
   readonly #read: Reader<M>
   readonly #convert: boolean
-  readonly #values = new Map<unknown, T[]>()
+  readonly #values = new Map<unknown, T>()
   /** How many of those items are under a number or a boolean. */
   #scalars = 0
   /** By hash, so that a look-up cuts no string. */
-  readonly #prefixes = new Map<unknown, T[]>()
+  readonly #prefixes = new Map<unknown, T>()
   readonly #prefixesOfLength: number[] = []
   #ranges: IntervalTree<T>
   /** The extent of the bands that have been filed. */
@@ -75,7 +59,7 @@ export class NameIndex<T extends Item, M> {
   }
 
   /** A guess at the share of messages that hit a key, taking what is filed as a sample of the name's values. */
-  static share(key: Key, index: NameIndex<Item, never> | undefined): number {
+  static share<T extends Linked<T>, M>(key: Key, index: NameIndex<T, M> | undefined): number {
     if (typeof key === 'boolean') return 0.5
     if (typeof key === 'object' && 'low' in key) {
       const [low, high] = [Number(key.low), Number(key.high)]
@@ -84,12 +68,12 @@ export class NameIndex<T extends Item, M> {
       return extent ? (high - low) / extent : 0.02
     }
     const items = index && (typeof key === 'object' ? index.#prefixes.get(key.hash) : index.#values.get(key))
-    return items ? items.length / (index.size + 16) : 0
+    return items ? items.count / (index.size + 16) : 0
   }
 
   /** Puts an item in, with a step of 1, or takes it out, with -1. */
   change(key: Key, item: T, step: 1 | -1): void {
-    const edit = step > 0 ? enlist : delist
+    const edit = step > 0 ? link : unlink
     this.size += step
     if (typeof key === 'object' && 'low' in key) {
       this.#ranges = update(this.#ranges, key.low, key.high, (items) => edit(items, item))
@@ -104,28 +88,28 @@ export class NameIndex<T extends Item, M> {
     else if (typeof key !== 'string') this.#scalars += step
     const map = isPrefix ? this.#prefixes : this.#values
     const value = isPrefix ? key.hash : key
-    const items = map.get(value)
-    if (!items) map.set(typeof value === 'string' ? interned(value) : value, [item])
-    else if (step < 0 && items.length === 1) map.delete(value)
-    else edit(items, item)
+    const first = edit(map.get(value), item)
+    if (first) map.set(typeof value === 'string' ? interned(value) : value, first)
+    else map.delete(value)
   }
 
   /** Visits the items under every key that a message hits. */
-  find(message: M, visit: (items: T[] | undefined) => void): void {
+  find(message: M, visitor: Visitor<T>): void {
     const value = this.#read(message)
     if (value == null) return
     if (typeof value === 'string') {
-      if (this.#values.size) visit(this.#values.get(value))
+      if (this.#values.size) visitor.visit(this.#values.get(value))
       const counts = this.#prefixesOfLength
       const longest = Math.min(value.length, counts.length - 1)
       for (let hash = 0, at = 0; at < longest; ) {
         hash = extendHash(hash, value, at++)
-        if (counts[at]) visit(this.#prefixes.get(hash))
+        if (counts[at]) visitor.visit(this.#prefixes.get(hash))
       }
     }
     if (!this.#scalars && !this.#ranges) return
     const number = asNumber(value, this.#convert)
-    if (this.#scalars) visit(this.#values.get(number === undefined ? asBoolean(value, this.#convert) : Number(number)))
-    if (number !== undefined) stab(this.#ranges, number, visit)
+    if (this.#scalars)
+      visitor.visit(this.#values.get(number === undefined ? asBoolean(value, this.#convert) : Number(number)))
+    if (number !== undefined) stab(this.#ranges, number, visitor)
   }
 }

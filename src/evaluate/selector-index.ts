@@ -1,27 +1,24 @@
 import { type Check, isGroup, type Leaf, toCheck } from './check.ts'
 import type { Predicate } from './closures.ts'
+import { type Hit, Hits } from './hits.ts'
 import { type JmsMessage, jmsView } from './jms-message.ts'
+import { link, unlink } from './linked-list.ts'
 import { type MessageView, readerOf } from './message-view.ts'
-import { delist, enlist, isProvedByKey, type Key, keysOf, NameIndex } from './name-index.ts'
+import { isProvedByKey, type Key, keysOf, NameIndex } from './name-index.ts'
 import { type CompileOptions, toPredicate } from './predicate.ts'
 import { type Selector, toSelector } from './selector.ts'
+
+/** One way to find a selector: under a key, or with no home by a scan. */
+interface Posting<T, M> extends Hit<T, M, Posting<T, M>> {
+  home: NameIndex<Posting<T, M>, M> | undefined
+  key: Key
+}
 
 interface Entry<T, M> {
   value: T
   order: number
-  /** The last round of matching that found it. */
-  round: number
-  postings: Posting<T, M>[]
-}
-
-/** One way to find an entry: under a key, or with no key by a scan. */
-interface Posting<T, M> {
-  entry: Entry<T, M>
-  /** What the key leaves to be checked. */
-  test: Predicate<M> | undefined
-  slot: number
-  home: NameIndex<Posting<T, M>, M> | undefined
-  key: Key
+  /** Absent once the entry is removed. */
+  postings: Posting<T, M>[] | undefined
 }
 
 /** Leaves of which one must hold for a check to hold, each with what else is then needed. */
@@ -39,13 +36,12 @@ const FEW = 4
  */
 export class SelectorIndex<T, M = JmsMessage> {
   readonly #view: MessageView<M>
-  readonly #entries = new Set<Entry<T, M>>()
   /** While the index is small, its entries wait here, in order, and nothing is filed. */
   #few: { entry: Entry<T, M>; test: Predicate<M>; file(): void }[] = []
-  readonly #scanned: Posting<T, M>[] = []
-  readonly #names: NameIndex<Posting<T, M>, M>[] = []
-  readonly #namesById = new Map<string, NameIndex<Posting<T, M>, M>>()
-  #clock = 0
+  #scanned: Posting<T, M> | undefined
+  readonly #names = new Map<string, NameIndex<Posting<T, M>, M>>()
+  #size = 0
+  #added = 0
 
   /** @param view How to read messages that are not in the `JmsMessage` form. */
   constructor(view?: MessageView<M>) {
@@ -53,7 +49,7 @@ export class SelectorIndex<T, M = JmsMessage> {
   }
 
   get size(): number {
-    return this.#entries.size
+    return this.#size
   }
 
   /**
@@ -63,7 +59,7 @@ export class SelectorIndex<T, M = JmsMessage> {
    */
   add(input: string | Selector, value: T): () => void {
     const selector = toSelector(input)
-    const entry: Entry<T, M> = { value, order: ++this.#clock, round: 0, postings: [] }
+    const entry: Entry<T, M> = { value, order: this.#added++, postings: [] }
     const check = toCheck(selector.tree)
     const file = this.#file.bind(this, entry, check, selector.options)
     if (this.size < FEW && this.size === this.#few.length) {
@@ -72,7 +68,7 @@ export class SelectorIndex<T, M = JmsMessage> {
       for (const waiting of this.#few.splice(0)) waiting.file()
       file()
     }
-    this.#entries.add(entry)
+    this.#size++
     return this.#remove.bind(this, entry)
   }
 
@@ -91,29 +87,10 @@ export class SelectorIndex<T, M = JmsMessage> {
   }
 
   #lookUp(message: M): T[] {
-    const round = ++this.#clock
-    const hits: Entry<T, M>[] = []
-    const visit = (postings: Posting<T, M>[] | undefined): void => {
-      if (postings === undefined) return
-      for (let at = 0; at < postings.length; at++) {
-        const { entry, test } = postings[at] as Posting<T, M>
-        if ((test !== undefined && !test(message)) || entry.round === round) continue
-        entry.round = round
-        // Short lists are kept in order as they grow, which is far quicker than sorting them.
-        let place = hits.length
-        for (; place > 0 && place < 32 && (hits[place - 1] as Entry<T, M>).order > entry.order; place--) {
-          hits[place] = hits[place - 1] as Entry<T, M>
-        }
-        hits[place] = entry
-      }
-    }
-    for (const name of this.#names) name.find(message, visit)
-    visit(this.#scanned)
-    if (hits.length > 32 && hits.length * 24 > this.size) {
-      let at = 0
-      for (const entry of this.#entries) if (entry.round === round) hits[at++] = entry
-    } else if (hits.length > 32) hits.sort((a, b) => a.order - b.order)
-    return hits.map((entry) => entry.value)
+    const hits = new Hits<T, M, Posting<T, M>>(message)
+    for (const name of this.#names.values()) name.find(message, hits)
+    hits.visit(this.#scanned)
+    return hits.inOrder()
   }
 
   #file(entry: Entry<T, M>, check: Check, options: CompileOptions): void {
@@ -123,26 +100,31 @@ export class SelectorIndex<T, M = JmsMessage> {
     const testOf = (rest: Check): Predicate<M> | undefined =>
       tests.get(rest) ?? tests.set(rest, toPredicate(rest, this.#view, options)).get(rest)
     const postings: Posting<T, M>[] = []
+    function post(test: Predicate<M> | undefined, home: Posting<T, M>['home'], key: Key): Posting<T, M> {
+      const posting = {
+        test,
+        next: undefined,
+        order: entry.order,
+        value: entry.value,
+        previous: undefined,
+        count: 0,
+        home,
+        key,
+      }
+      postings.push(posting)
+      return posting
+    }
     for (const { leaf, keys, rest } of routes ?? []) {
       const id = +convert + leaf.name
-      let home = this.#namesById.get(id)
+      let home = this.#names.get(id)
       if (!home) {
         home = new NameIndex(id, readerOf(this.#view, leaf.name), convert)
-        this.#namesById.set(id, home)
-        enlist(this.#names, home)
+        this.#names.set(id, home)
       }
       const test = rest && testOf(rest)
-      for (const key of keys) {
-        const posting = { entry, test, slot: 0, home, key }
-        home.change(key, posting, 1)
-        postings.push(posting)
-      }
+      for (const key of keys) home.change(key, post(test, home, key), 1)
     }
-    if (!routes) {
-      const posting = { entry, test: testOf(check), slot: 0, home: undefined, key: '' }
-      enlist(this.#scanned, posting)
-      postings.push(posting)
-    }
+    if (!routes) this.#scanned = link(this.#scanned, post(testOf(check), undefined, ''))
     // A copy has no spare capacity.
     entry.postings = [...postings]
   }
@@ -152,7 +134,7 @@ export class SelectorIndex<T, M = JmsMessage> {
     if (check.kind === 'general') return undefined
     if (!isGroup(check)) {
       const keys = keysOf(check)
-      const home = this.#namesById.get(+convert + check.name)
+      const home = this.#names.get(+convert + check.name)
       if (!keys) return undefined
       const share = keys.reduce<number>((sum, key) => sum + NameIndex.share(key, home), 0)
       return { share, routes: [{ leaf: check, keys, rest: isProvedByKey(check) ? undefined : check }] }
@@ -170,16 +152,16 @@ export class SelectorIndex<T, M = JmsMessage> {
   }
 
   #remove(entry: Entry<T, M>): void {
-    if (!this.#entries.delete(entry)) return
+    const { postings } = entry
+    if (!postings) return
+    entry.postings = undefined
+    this.#size--
     if (this.#few.length) this.#few = this.#few.filter((waiting) => waiting.entry !== entry)
-    for (const posting of entry.postings.splice(0)) {
+    for (const posting of postings) {
       const { home } = posting
       if (home) home.change(posting.key, posting, -1)
-      else delist(this.#scanned, posting)
-      if (home?.size === 0) {
-        this.#namesById.delete(home.id)
-        delist(this.#names, home)
-      }
+      else this.#scanned = unlink(this.#scanned, posting)
+      if (home?.size === 0) this.#names.delete(home.id)
     }
   }
 }
