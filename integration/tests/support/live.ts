@@ -24,3 +24,4 @@ export {
 } from './messages.ts'
 export { type Pair, type Protocol, pairs, protocolsOf } from './protocols.ts'
 export { startBrokers } from './start-brokers.ts'
+export { bodiesOf, inOrder, numbered, type Taken, type Taking, take, type Wrapped, wrapped } from './wrapped.ts'

@@ -1,0 +1,75 @@
+import type { ConsumeMessage } from 'amqplib'
+import { deadlineOf } from '../../src/consume/expiry.ts'
+import type { Delivery, Trail } from '../../src/consume/source.ts'
+import type { ChannelLane, LaneConsumer } from './lane.ts'
+
+export const COPY_HEADER = 'x-jms-selector-copy'
+
+/** The JSON in a copy's header: what publishing it again has changed. */
+export interface CopyRecord extends Partial<Trail> {
+  queue: string
+  exchange: string
+  routingKey: string
+  cc?: unknown
+  /** The original's `expiration`, the time that it comes to, and the `expiration` of this copy. */
+  expiry?: { original: string; deadline: number; left: string } | undefined
+}
+
+export class ChannelDelivery implements Delivery<ConsumeMessage> {
+  message: ConsumeMessage
+  readonly lane: ChannelLane
+  readonly consumer: LaneConsumer
+  readonly tag: number
+  readonly bytes: number
+  readonly returns: number
+  readonly trail: Trail | undefined
+  readonly deadline: number | undefined
+
+  constructor(message: ConsumeMessage, lane: ChannelLane, consumer: LaneConsumer, queue: string) {
+    const { headers, expiration } = message.properties
+    this.message = message
+    this.lane = lane
+    this.consumer = consumer
+    this.tag = message.fields.deliveryTag
+    this.bytes = message.content.length
+    this.returns = Number(headers?.['x-delivery-count']) || 0
+    const record = headers?.[COPY_HEADER] === undefined ? undefined : takeRecord(message, queue)
+    if (record?.lap !== undefined) this.trail = { lap: record.lap, returns: Number(record.returns) || 0 }
+    if (expiration !== undefined) {
+      this.deadline = record?.expiry?.deadline ?? deadlineOf(Number(expiration), Date.now(), headers?.timestamp_in_ms)
+    }
+  }
+
+  accept(): void {
+    this.lane.accept(this)
+  }
+
+  reject(): void {
+    this.lane.refuse(this, false, 'nack')
+  }
+
+  shed(): void {
+    this.message = undefined as never
+  }
+}
+
+/** Makes a copy look like its original again. A record that has travelled on with other headers no longer applies. */
+function takeRecord({ fields, properties }: ConsumeMessage, queue: string): CopyRecord | undefined {
+  const headers = properties.headers as Record<string, unknown>
+  let record: CopyRecord
+  try {
+    record = JSON.parse(String(headers[COPY_HEADER]))
+  } catch {
+    return undefined
+  }
+  delete headers[COPY_HEADER]
+  const cameAsCopy = fields.exchange === '' && fields.routingKey === queue && record?.queue === queue
+  if (!cameAsCopy || record.expiry?.left !== properties.expiration) return undefined
+
+  fields.exchange = String(record.exchange)
+  fields.routingKey = String(record.routingKey)
+  properties.expiration = record.expiry?.original
+  if (record.cc !== undefined) headers.CC = record.cc
+  if (record.returns) headers['x-delivery-count'] = Number(record.returns) + (Number(headers['x-delivery-count']) || 0)
+  return record
+}

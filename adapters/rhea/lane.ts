@@ -1,0 +1,160 @@
+import type { Message, ReceiverOptions, Typed } from 'rhea'
+import { Alarm } from '../../src/consume/alarm.ts'
+import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
+import { encodedOf } from './encoded.ts'
+import { type Attach, type Context, nativeOf, type RawConnection, type RawReceiver } from './internals.ts'
+import { isNotFound, OwnSession } from './own-session.ts'
+
+const DISPOSITION = 0x15
+/** Descriptors of the outcomes that have no fields, and so can cover a range. */
+const Outcome = { accepted: 0x24, released: 0x26 } as const
+const REJECTED = 0x25
+
+export class LinkDelivery implements Delivery<Message> {
+  message: Message
+  context: Context
+  readonly lane: LinkLane
+  readonly id: number
+  readonly bytes: number
+  readonly returns: number
+  /** It can be replaced until it is written, as rhea's can within one tick. */
+  outcome: number | Typed | undefined
+
+  constructor(context: Context, lane: LinkLane) {
+    this.message = context.message as Message
+    this.context = context
+    this.lane = lane
+    this.id = context.delivery?.id as number
+    this.bytes = encodedOf(this.message)?.length ?? 0
+    this.returns = this.message.delivery_count ?? 0
+  }
+
+  accept(): void {
+    this.lane.settle(this, Outcome.accepted)
+  }
+
+  reject(): void {
+    this.lane.settle(this, REJECTED)
+  }
+
+  /** Takes an outcome as rhea describes it. */
+  update(state: Typed): void {
+    const code = state.descriptor?.value
+    this.lane.settle(this, code === Outcome.accepted || code === Outcome.released ? code : state)
+  }
+
+  shed(): void {
+    this.message = this.context = undefined as never
+  }
+}
+
+export interface LaneSetup {
+  connection: RawConnection
+  options: ReceiverOptions
+  sink: Sink<Message>
+  onAttach(attach: Attach): void
+  /** Whether the link is to be closed, which deletes a durable subscription, and not detached. */
+  closesForGood(): boolean
+}
+
+/**
+ * A receiver on a session of our own. It writes its own dispositions: rhea's would stall the session behind a held
+ * message, and can give one delivery its neighbour's outcome.
+ */
+export class LinkLane implements Lane<Message> {
+  unsettled = 0
+  readonly #setup: LaneSetup
+  readonly #session: OwnSession
+  readonly #receiver: RawReceiver
+  readonly #flow = new Alarm()
+  #attaching: Promise<void> | undefined
+  #settled: LinkDelivery[] = []
+
+  constructor(setup: LaneSetup) {
+    const session = new OwnSession(setup.connection)
+    const receiver = session.openReceiver(setup.options)
+    this.#setup = setup
+    this.#session = session
+    this.#receiver = receiver
+    session.listen = (event, context) => {
+      if (event === 'message') this.#onMessage(context)
+      this.#flow.ring()
+    }
+    session.onFailure = (error) =>
+      setup.sink.end(this.#attaching && receiver.source && isNotFound(error) ? undefined : error)
+    session.onDrop = () => this.#flow.ring()
+    session.raw._process = () => {
+      this.#writeDispositions()
+      nativeOf(session.raw)._process.call(session.raw)
+    }
+    // The answer to a drain that deliveries had already used up would wipe out newer credit.
+    receiver.on_flow = (frame) => receiver.drain && nativeOf(receiver).on_flow.call(receiver, frame)
+  }
+
+  get free(): number {
+    return this.#receiver.credit
+  }
+
+  get consumers(): number {
+    return this.#receiver.state.remote_open ? 1 : 0
+  }
+
+  async widen(size: number): Promise<void> {
+    this.#attaching ??= this.#session
+      .attached(this.#receiver)
+      .then(() => this.#setup.onAttach(this.#receiver.remote.attach as Attach))
+    await this.#attaching
+    this.#receiver.add_credit(size - this.free)
+  }
+
+  async stop(): Promise<void> {
+    if (this.free === 0) return
+    this.#receiver.drain_credit()
+    await this.#flow.until(() => this.free === 0 || !this.#session.isUsable)
+    this.#receiver.drain = false
+  }
+
+  settle(delivery: LinkDelivery, outcome: number | Typed): void {
+    if (delivery.outcome === undefined) {
+      this.unsettled--
+      if (!delivery.context?.delivery?.remote_settled) this.#settled.push(delivery)
+      this.#setup.connection._register()
+    }
+    delivery.outcome = outcome
+  }
+
+  giveBack(deliveries: Delivery<Message>[]): void {
+    for (const delivery of deliveries) this.settle(delivery as LinkDelivery, Outcome.released)
+  }
+
+  close(): Promise<void> {
+    if (this.#setup.closesForGood() && this.#session.isUsable) this.#receiver.close()
+    return this.#session.close()
+  }
+
+  #onMessage(context: Context): void {
+    this.#session.raw.incoming.deliveries.pop_if(always)
+    this.unsettled++
+    this.#setup.sink.deliver(new LinkDelivery(context, this))
+  }
+
+  #writeDispositions(): void {
+    const settled = this.#settled
+    if (settled.length === 0) return
+    this.#settled = []
+    if (!this.#receiver.state.remote_open) return
+    const { types } = this.#setup.connection.container
+    const described = (code: number, fields: Typed[]) =>
+      types.described(types.wrap_ulong(code), types.wrap_list(fields))
+    for (let index = 0; index < settled.length; index++) {
+      const { id: first, outcome } = settled[index] as LinkDelivery
+      let last = first
+      for (; settled[index + 1]?.id === last + 1 && settled[index + 1]?.outcome === outcome; index++) last++
+      const state = typeof outcome === 'number' ? described(outcome, []) : (outcome as Typed)
+      const yes = types.wrap_boolean(true)
+      this.#session.raw.output(described(DISPOSITION, [yes, types.wrap_uint(first), types.wrap_uint(last), yes, state]))
+    }
+  }
+}
+
+const always = (): boolean => true

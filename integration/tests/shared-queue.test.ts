@@ -1,0 +1,211 @@
+import { describe, expect, test } from 'vitest'
+import {
+  bodiesOf,
+  bodyOf,
+  collector,
+  describeBroker,
+  inOrder,
+  numbered,
+  take,
+  useBroker,
+  wrapped,
+} from './support/index.ts'
+
+const paths = [
+  { protocol: 'amqp091', type: 'classic' },
+  { protocol: 'amqp091', type: 'quorum' },
+  { protocol: 'amqp10', type: 'classic' },
+  { protocol: 'stomp', type: 'classic' },
+] as const
+
+const isWanted = (kind) => kind === '0'
+const isOther = (kind) => kind !== '0'
+
+describeBroker('rabbitmq', () => {
+  describe.each(paths)('a shared $type queue over $protocol', ({ protocol, type }) => {
+    async function filled(messages) {
+      const live = useBroker('rabbitmq')
+      const queue = await live.queue({ type })
+      await live.publish('amqp091', queue, messages)
+      return { live, queue }
+    }
+
+    test('a lone consumer gets its tenth in order, and leaves the rest in order', async () => {
+      const messages = numbered(2000, (n) => n % 10)
+      const { live, queue } = await filled(messages)
+      const taking = await take(live, protocol, queue, { selector: "k = '0'", prefetch: 10 })
+      expect(await taking.ready).toMatchObject({ where: 'client' })
+      expect(await taking.bodies.count(200)).toEqual(bodiesOf(messages, isWanted))
+      await expect.poll(() => taking.counters.delivered).toBeGreaterThanOrEqual(2000)
+      await taking[Symbol.asyncDispose]()
+      expect(taking.counters).toMatchObject({ matched: 200, discarded: 0, held: 0 })
+      expect(taking.counters.givenBack).toBe(taking.counters.delivered - 200)
+      expect(await live.drain(queue)).toEqual(bodiesOf(messages, isOther))
+    })
+
+    test('three clients with disjoint selectors each get their own, once', async () => {
+      const messages = numbered(3000, (n) => n % 3)
+      const { live, queue } = await filled(messages)
+      const takings = await Promise.all(
+        [0, 1, 2].map((k) => take(live, protocol, queue, { selector: `k = '${k}'`, prefetch: 10 })),
+      )
+      await Promise.all(takings.map(({ bodies }) => bodies.count(1000)))
+      await live.disconnect()
+      for (const [k, { bodies }] of takings.entries()) {
+        expect(inOrder(bodies.items)).toEqual(bodiesOf(messages, (kind) => kind === `${k}`))
+      }
+      expect(await live.drain(queue)).toEqual([])
+    })
+
+    test('one match is found behind 20,000, and nothing else is taken', async () => {
+      const messages = numbered(20_001, (n) => (n === 20_000 ? 0 : 1))
+      const { live, queue } = await filled(messages)
+      const taking = await take(live, protocol, queue, { selector: "k = '0'", prefetch: 1 })
+      expect(await taking.bodies.count(1)).toEqual(['20000'])
+      expect(taking.counters.delivered).toBeLessThan(21_025)
+      await live.disconnect()
+      expect(inOrder(await live.drain(queue))).toEqual(bodiesOf(messages, isOther))
+    })
+
+    test('a plain consumer that comes late gets all that was not selected', async () => {
+      const messages = numbered(2000, (n) => n % 10)
+      const { live, queue } = await filled(messages)
+      const taking = await take(live, protocol, queue, { selector: "k = '0'" })
+      await taking.bodies.count(200)
+      const late = collector<string>()
+      await live.consume('amqp091', queue, (message) => late.add(bodyOf(message)))
+      expect(inOrder(await late.count(1800))).toEqual(bodiesOf(messages, isOther))
+    })
+
+    test('a match that arrives after the rest was given back is found', async () => {
+      const { live, queue } = await filled(numbered(50, () => 1))
+      const taking = await take(live, protocol, queue, { selector: "k = '0'", maxHold: 100 })
+      await expect.poll(() => taking.counters.givenBack, { timeout: 10_000 }).toBeGreaterThanOrEqual(50)
+      await live.publish(
+        'amqp091',
+        queue,
+        numbered(1, () => 0, 50),
+      )
+      expect(await taking.bodies.count(1)).toEqual(['50'])
+    })
+
+    test('25 restarts lose nothing, repeat nothing, and keep the matches in order', async () => {
+      const messages = numbered(400, (n) => n % 4)
+      const { live, queue } = await filled(messages)
+      const acknowledged: string[] = []
+      for (let restart = 1; restart <= 25; restart++) {
+        const client = await wrapped(live, protocol)
+        const handle = (message) =>
+          acknowledged.length < restart * 4 && acknowledged.push(message.body) && message.ack()
+        const taking = await client.subscribe(queue, { selector: "k = '0'", prefetch: 1, handle })
+        await taking.bodies.until(() => acknowledged.length === restart * 4)
+        await client.close()
+      }
+      expect(acknowledged).toEqual(bodiesOf(messages, isWanted))
+      expect(inOrder(await live.drain(queue))).toEqual(bodiesOf(messages, isOther))
+    })
+
+    test('selectors that cover the queue share a consumer, and cost one delivery a message', async () => {
+      const { live, queue } = await filled([])
+      const client = await wrapped(live, protocol)
+      const takings = []
+      for (const k of [0, 1, 2]) {
+        takings.push(
+          await client.subscribe(queue, {
+            selector: `k = '${k}'`,
+            prefetch: 5,
+            handle: ({ ack }) => setImmediate(ack),
+          }),
+        )
+      }
+      const messages = numbered(3000, (n) => n % 3)
+      await live.publish('amqp091', queue, messages)
+      for (const [k, { bodies }] of takings.entries()) {
+        expect(await bodies.count(1000)).toEqual(bodiesOf(messages, (kind) => kind === `${k}`))
+      }
+      expect(takings[0].counters).toMatchObject({ delivered: 3000, matched: 1000, givenBack: 0, held: 0 })
+    })
+
+    test('subscriptions that match the same message take turns', async () => {
+      const { live, queue } = await filled([])
+      const client = await wrapped(live, protocol)
+      const first = await client.subscribe(queue, { selector: "k = '0'" })
+      const second = await client.subscribe(queue, { selector: "k <> '1'" })
+      await live.publish(
+        'amqp091',
+        queue,
+        numbered(6, () => 0),
+      )
+      expect([await first.bodies.count(3), await second.bodies.count(3)].sort()).toEqual([
+        ['0', '2', '4'],
+        ['1', '3', '5'],
+      ])
+    })
+
+    test('subscriptions come and go while it runs', async () => {
+      const messages = numbered(90, (n) => n % 3)
+      const { live, queue } = await filled(messages)
+      const client = await wrapped(live, protocol)
+      const first = await client.subscribe(queue, { selector: "k = '0'" })
+      await first.bodies.count(30)
+      const second = await client.subscribe(queue, { selector: "k = '1'" })
+      expect(await second.bodies.count(30)).toEqual(bodiesOf(messages, (kind) => kind === '1'))
+      await first[Symbol.asyncDispose]()
+      await live.publish(
+        'amqp091',
+        queue,
+        numbered(2, (n) => n % 3, 90),
+      )
+      await second.bodies.count(31)
+      await client.close()
+      expect(first.bodies.items).toHaveLength(30)
+      expect(inOrder(await live.drain(queue))).toEqual([...bodiesOf(messages, (kind) => kind === '2'), '90'])
+    })
+
+    test('the prefetch holds, with a message that does not match first', async () => {
+      const { live, queue } = await filled(numbered(200, (n) => (n === 0 ? 1 : 0)))
+      const running = []
+      const taking = await take(live, protocol, queue, {
+        selector: "k = '0'",
+        prefetch: 1,
+        handle: (message) => running.push(message),
+      })
+      for (let number = 1; number <= 5; number++) {
+        await taking.bodies.count(number)
+        await live.publish('amqp091', queue, [])
+        expect(running.map(({ body }) => body)).toEqual([`${number}`])
+        running.pop().ack()
+      }
+    })
+
+    test('a handler that hangs does not starve another subscription', async () => {
+      const { live, queue } = await filled([])
+      const client = await wrapped(live, protocol)
+      await client.subscribe(queue, { selector: "k = '1'", prefetch: 1, handle: () => {} })
+      const other = await client.subscribe(queue, { selector: "k = '0'" })
+      await live.publish(
+        'amqp091',
+        queue,
+        numbered(6001, (n) => (n === 6000 ? 0 : 1)),
+      )
+      expect(await other.bodies.count(1)).toEqual(['6000'])
+      await live.disconnect()
+      expect(new Set(await live.drain(queue)).size).toBe(6000)
+    })
+  })
+
+  describe.each(['amqp091', 'amqp10', 'stomp'] as const)('a stream over %s', (protocol) => {
+    test('gives the matches in order, and keeps everything', async () => {
+      const live = useBroker('rabbitmq')
+      const stream = await live.queue({ type: 'stream' })
+      const messages = numbered(5000, (n) => n % 10)
+      await live.publish('amqp091', stream, messages)
+      for (const pushdown of ['auto', 'never'] as const) {
+        const taking = await take(live, protocol, stream, { selector: "k = '0'", pushdown })
+        expect((await taking.ready).where).toBe(protocol === 'amqp10' && pushdown === 'auto' ? 'broker' : 'client')
+        expect(await taking.bodies.count(500)).toEqual(bodiesOf(messages, isWanted))
+      }
+      expect(await live.drain(stream)).toHaveLength(5000)
+    })
+  })
+})

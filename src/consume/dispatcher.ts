@@ -1,0 +1,183 @@
+import type { Selector } from '../evaluate/selector.ts'
+import { SelectorIndex } from '../evaluate/selector-index.ts'
+import type { Delivery } from './source.ts'
+import type { Subscription } from './subscription.ts'
+import type { Wire } from './wire.ts'
+
+/** The most matches that wait for busy handlers before the reading stops. */
+const MOST_WAITING = { messages: 2048, bytes: 16 * 2 ** 20 }
+/** Polls after which a subscription that has room, and got nothing, counts as held up by the others. */
+const STARVED_AFTER_POLLS = 20
+
+interface Member<M> {
+  subscription: Subscription<M>
+  /** Matches that it could take, oldest first. Others may be able to take them too. */
+  waiting: Set<Delivery<M>>
+  lastTurn: number
+  idlePolls: number
+  /** One of its matches is on its way back to the queue, so later ones must not overtake it. */
+  isPassedOver: boolean
+  isPumping: boolean
+  remove(): void
+}
+
+/** Gives each message to one subscription that selects it, in turn, and within that subscription's prefetch. */
+export class Dispatcher<M> {
+  /** Nothing is handed over while this is set. */
+  isPaused = false
+  /** Messages handed over so far. */
+  turns = 0
+  readonly #index: SelectorIndex<Member<M>, M>
+  readonly #members = new Map<Subscription<M>, Member<M>>()
+  readonly #waiting = new Map<Delivery<M>, Member<M>[]>()
+  #waitingBytes = 0
+  #shedsLoad = false
+
+  constructor(wire: Wire<M>) {
+    this.#index = new SelectorIndex(wire)
+  }
+
+  get size(): number {
+    return this.#members.size
+  }
+
+  get waiting(): number {
+    return this.#waiting.size
+  }
+
+  /** Whether reading on could give someone a message. */
+  get isHungry(): boolean {
+    return (this.#shedsLoad || !this.#isFull) && this.#someWithRoom(() => true)
+  }
+
+  /** Whether a match went back to the queue for a subscription that can now take it. */
+  get isOwed(): boolean {
+    return this.#someWithRoom((member) => member.isPassedOver)
+  }
+
+  get #isFull(): boolean {
+    return this.#waiting.size >= MOST_WAITING.messages || this.#waitingBytes >= MOST_WAITING.bytes
+  }
+
+  total(measure: (subscription: Subscription<M>) => number): number {
+    let sum = 0
+    for (const subscription of this.#members.keys()) sum += measure(subscription)
+    return sum
+  }
+
+  add(subscription: Subscription<M>): void {
+    const member = {
+      subscription,
+      waiting: new Set(),
+      lastTurn: 0,
+      idlePolls: 0,
+      isPassedOver: false,
+      isPumping: false,
+    } as Member<M>
+    member.remove = this.#index.add(subscription.settings.selector as Selector, member)
+    this.#members.set(subscription, member)
+    for (const [delivery, takers] of this.#waiting) {
+      if (!this.#index.match(delivery.message).includes(member)) continue
+      takers.push(member)
+      member.waiting.add(delivery)
+    }
+  }
+
+  /** Returns the matches that were waiting for this subscription alone. */
+  remove(subscription: Subscription<M>): Delivery<M>[] {
+    const member = this.#members.get(subscription)
+    if (!member) return []
+    member.remove()
+    this.#members.delete(subscription)
+    const orphans = [...member.waiting].filter((delivery) => {
+      const takers = this.#waiting.get(delivery) as Member<M>[]
+      takers.splice(takers.indexOf(member), 1)
+      return takers.length === 0
+    })
+    for (const orphan of orphans) this.#take(orphan)
+    member.waiting.clear()
+    return orphans
+  }
+
+  /** `overflow`: it matches, but has to go back to the queue. */
+  offer(delivery: Delivery<M>): 'taken' | 'unmatched' | 'overflow' {
+    const matching = this.#index.match(delivery.message)
+    if (matching.length === 0) return 'unmatched'
+    let next: Member<M> | undefined
+    for (const member of matching) {
+      const isFree = !member.isPassedOver && member.waiting.size === 0 && member.subscription.room > 0
+      if (isFree && !(next && next.lastTurn <= member.lastTurn)) next = member
+    }
+    if (next && !this.isPaused) {
+      this.#hand(next, delivery)
+      return 'taken'
+    }
+    const takers = matching.filter((member) => !member.isPassedOver)
+    if (takers.length === 0 || (this.#shedsLoad && this.#isFull)) {
+      for (const member of takers) member.isPassedOver = true
+      return 'overflow'
+    }
+    this.#waiting.set(delivery, takers)
+    this.#waitingBytes += delivery.bytes
+    for (const member of takers) member.waiting.add(delivery)
+    return 'taken'
+  }
+
+  resume(subscription: Subscription<M>): void {
+    const member = this.#members.get(subscription)
+    // A handler that settles at once would otherwise nest one call for each waiting message.
+    if (!member?.waiting.size || member.isPumping) return
+    member.isPumping = true
+    for (const delivery of member.waiting) {
+      if (this.isPaused || subscription.room <= 0) break
+      this.#take(delivery)
+      this.#hand(member, delivery)
+    }
+    member.isPumping = false
+  }
+
+  /** Forgets what the last lap passed over, since the next one reads it again. */
+  restart(): void {
+    this.#shedsLoad = false
+    for (const member of this.#members.values()) member.isPassedOver = false
+    this.unpause()
+  }
+
+  unpause(): void {
+    this.isPaused = false
+    for (const subscription of this.#members.keys()) this.resume(subscription)
+  }
+
+  /** A slow handler sets the pace for all, until that leaves another with nothing to do. */
+  poll(): void {
+    for (const member of this.#members.values()) {
+      member.idlePolls = this.#isFull && member.subscription.room > 0 ? member.idlePolls + 1 : 0
+      if (member.idlePolls >= STARVED_AFTER_POLLS) this.#shedsLoad = true
+    }
+  }
+
+  /** Takes back every match that is waiting. */
+  withdraw(): Delivery<M>[] {
+    const deliveries = [...this.#waiting.keys()]
+    for (const member of this.#members.values()) member.isPassedOver ||= member.waiting.size > 0
+    for (const delivery of deliveries) this.#take(delivery)
+    return deliveries
+  }
+
+  #someWithRoom(test: (member: Member<M>) => boolean): boolean {
+    for (const member of this.#members.values()) if (member.subscription.room > 0 && test(member)) return true
+    return false
+  }
+
+  #take(delivery: Delivery<M>): void {
+    for (const member of this.#waiting.get(delivery) ?? []) member.waiting.delete(delivery)
+    this.#waiting.delete(delivery)
+    this.#waitingBytes -= delivery.bytes
+  }
+
+  #hand(member: Member<M>, delivery: Delivery<M>): void {
+    member.lastTurn = ++this.turns
+    member.idlePolls = 0
+    member.subscription.hand(delivery)
+  }
+}

@@ -1,0 +1,10 @@
+// What each adapter exports beside its own functions.
+export type { Counters } from './counters.ts'
+export { SubscriptionError, type SubscriptionErrorCode } from './errors.ts'
+export type { Logger } from './logger.ts'
+export type { SelectorOptions, Unmatched } from './options.ts'
+export type { Plan } from './plan.ts'
+export type { WaitOptions } from './port.ts'
+export type { Messages, MessagesOptions } from './pull.ts'
+export type { RequestOptions } from './request.ts'
+export type { SelectorSubscription } from './subscription.ts'

@@ -1,0 +1,138 @@
+import type { Tally } from './counters.ts'
+import type { Dispatcher } from './dispatcher.ts'
+import type { Keeping } from './keeping.ts'
+import type { Delivery, Lane, Source } from './source.ts'
+
+const SMALLEST_STEP = 32
+const LARGEST_STEP = { messages: 2048, whenCopying: 512, bytes: 16 * 2 ** 20 }
+/** RabbitMQ walks past all that a channel or session holds for each acknowledgement, so none gets to hold much more. */
+const LANE_SIZE = 2048
+
+/** Decides how many deliveries may arrive, and on which lane. */
+export class Intake<M> {
+  readonly #source: Source<M>
+  readonly #dispatcher: Dispatcher<M>
+  readonly #keeping: Keeping | undefined
+  readonly #tally: Tally
+  readonly #forwarding: ReadonlySet<unknown>
+  readonly #lanes = new Set<Lane<M>>()
+  #current: Lane<M> | undefined
+  /** Zero while the flow is stopped. */
+  #window = 0
+  #arrivedInWindow = 0
+  #heldAtWidening = 0
+  #meanBytes: number | undefined
+
+  constructor(
+    source: Source<M>,
+    dispatcher: Dispatcher<M>,
+    keeping: Keeping | undefined,
+    tally: Tally,
+    forwarding: ReadonlySet<unknown>,
+  ) {
+    this.#tally = tally
+    this.#forwarding = forwarding
+    this.#source = source
+    this.#dispatcher = dispatcher
+    this.#keeping = keeping
+  }
+
+  /** Our share of the queue's consumer count. */
+  get consumers(): number {
+    return [...this.#lanes].reduce((sum, lane) => sum + lane.consumers, 0)
+  }
+
+  /** Whether the flow can be stopped while deliveries stay ours. */
+  get canStop(): boolean {
+    return !this.#current || this.#current.stop !== undefined
+  }
+
+  get isFull(): boolean {
+    return !this.#current || this.#current.free <= 0
+  }
+
+  note({ bytes }: Delivery<M>): void {
+    this.#arrivedInWindow++
+    this.#meanBytes = ((this.#meanBytes ?? bytes) * 15 + bytes) / 16
+  }
+
+  /** The window that serves the handlers, with some to spare for what will not match. */
+  get size(): number {
+    const { window } = this.#source
+    const wanted = this.#dispatcher.total(({ room, prefetch }) => (window === 'spends' ? Math.max(room, 0) : prefetch))
+    if (window === 'fixed') return wanted
+    const isCautious = this.#meanBytes === undefined && (wanted === Infinity || this.#keeping?.copies === 'all')
+    const unmatched = this.#tally.held + this.#forwarding.size
+    return Math.min(
+      isCautious ? SMALLEST_STEP : this.largest,
+      wanted + (unmatched && Math.max(unmatched, SMALLEST_STEP)),
+    )
+  }
+
+  get largest(): number {
+    const fitting = Math.ceil(LARGEST_STEP.bytes / (this.#meanBytes || 1))
+    return Math.min(fitting, this.#keeping?.copies === 'all' ? LARGEST_STEP.whenCopying : LARGEST_STEP.messages)
+  }
+
+  get needsWidening(): boolean {
+    const { window } = this.#source
+    if (window === 'fixed' || !this.#dispatcher.isHungry || this.#forwarding.size >= this.largest) return false
+    if (!this.#current || this.#window === 0 || this.isFull) return true
+    if (window === 'spends') return this.#current.free * 2 < this.size
+    const isClogged = (this.#tally.held - this.#heldAtWidening) * 2 >= this.#window
+    return isClogged || (this.#arrivedInWindow >= this.#window && this.size >= this.#window * 2)
+  }
+
+  async widen(size: number, yielding = false): Promise<void> {
+    const isLaneFull = this.#current && this.#current.unsettled >= LANE_SIZE
+    if (isLaneFull && this.#lanes.size < this.#source.maxLanes && !this.#keeping?.anchored) await this.stop()
+    this.#current ??= this.#source.openLane()
+    this.#lanes.add(this.#current)
+    await this.#current.widen(size, yielding)
+    this.#window = size
+    this.#arrivedInWindow = 0
+    this.#heldAtWidening = this.#tally.held
+  }
+
+  /** Lets what is on its way arrive, and no more. */
+  async pause(): Promise<void> {
+    await this.#current?.stop?.()
+    this.#window = 0
+  }
+
+  async stop(): Promise<void> {
+    await this.pause()
+    if (!this.#keeping?.anchored) this.#current = undefined
+  }
+
+  /** Returns deliveries to their places, in the order in which they came. */
+  returnInPlace(deliveries: Delivery<M>[]): void {
+    const byLane = new Map([...this.#lanes].map((lane) => [lane, [] as Delivery<M>[]]))
+    for (const delivery of deliveries) byLane.get(delivery.lane)?.push(delivery)
+    for (const [lane, own] of byLane) if (own.length > 0) lane.giveBack?.(own)
+  }
+
+  get hasEmptyLane(): boolean {
+    if (this.#lanes.size > (this.#current ? 1 : 0)) for (const lane of this.#lanes) if (this.#isEmpty(lane)) return true
+    return false
+  }
+
+  async closeEmptyLanes(): Promise<void> {
+    await Promise.all([...this.#lanes].filter((lane) => this.#isEmpty(lane)).map((lane) => this.#close(lane)))
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#lanes].map((lane) => this.#close(lane)))
+  }
+
+  /** A lane that can give back only by closing is stopped only when it has nothing else. */
+  #isEmpty(lane: Lane<M>): boolean {
+    return lane !== this.#current && (lane.unsettled === 0 || !lane.giveBack)
+  }
+
+  #close(lane: Lane<M>): Promise<void> {
+    if (lane === this.#current) this.#current = undefined
+    this.#lanes.delete(lane)
+    return lane.close()
+  }
+}

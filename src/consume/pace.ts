@@ -1,0 +1,90 @@
+// When a lap ends, and how long the rest after it lasts. Times are in milliseconds.
+import type { Keeping } from './keeping.ts'
+
+export const POLL = { holding: 100, resting: 250 }
+/** Well below the half hour after which RabbitMQ closes a channel that holds a delivery. */
+export const LONGEST_LAP = 240_000
+const LONGEST_LAP_IN_PLACE = 30_000
+const REST = { shortest: 50, longest: 2000 }
+/** About what it takes to read one message and give it back. */
+const COST_OF_MESSAGE = 0.3
+
+export interface LapState {
+  /** Since the first message was held. */
+  age: number
+  /** Since the last delivery. */
+  quiet: number
+  /** Since deliveries came as fast as a backlog's do. */
+  calm: number
+  hasMatched: boolean
+  /** The handlers can take no more. */
+  isSaturated: boolean
+  /** Absent where the protocol has no counts. */
+  counts: { ready: number; others: number } | undefined
+}
+
+export interface LapResult {
+  hasMatched: boolean
+  /** From the first message held to the last delivery. */
+  busy: number
+  givenBack: number
+}
+
+export class Pace {
+  readonly #keeping: Keeping
+  readonly #counts: boolean
+  #backoff = REST.shortest
+  #lastCompany = -Infinity
+  #recheck = Infinity
+  /** The longest that messages are held with no other consumer in sight. */
+  #maxHold: number
+
+  constructor(keeping: Keeping, hasCounts: boolean) {
+    this.#keeping = keeping
+    this.#counts = hasCounts
+    this.#maxHold = this.#period
+  }
+
+  get #period(): number {
+    return this.#keeping.copies === 'all' ? LONGEST_LAP : LONGEST_LAP_IN_PLACE
+  }
+
+  /** A consumer that rests is not counted, so one that was seen lately is taken to be there still. */
+  get hasCompany(): boolean {
+    return performance.now() - this.#lastCompany < LONGEST_LAP
+  }
+
+  /** How long a rest lasts although the queue looks as it was left. */
+  get recheck(): number {
+    return Math.min(this.#recheck, this.#period)
+  }
+
+  /** The strictest of the subscriptions' `maxHold` options counts. */
+  limitHold(limits: (number | undefined)[]): void {
+    this.#maxHold = limits.reduce<number>((least, limit) => Math.min(least, limit ?? this.#period), LONGEST_LAP)
+  }
+
+  noteOthers(others: number): void {
+    if (others > 0) this.#lastCompany = performance.now()
+  }
+
+  isLapOver({ age, quiet, calm, hasMatched, isSaturated, counts }: LapState): boolean {
+    if (age >= LONGEST_LAP) return true
+    if (isSaturated) return age >= (!counts || this.hasCompany ? 1000 : this.#maxHold)
+    if (!counts) return quiet >= POLL.holding + age / 10 || calm >= 1000
+    if (counts.ready > 0) return false
+    // Another's anchor takes the first message that it gives back, unless we are reading at that moment.
+    if (counts.others > 0 && this.#keeping.anchored && !hasMatched) return quiet >= Math.random() * 2 * REST.longest
+    if (this.hasCompany || age >= this.#maxHold) return true
+    return this.#keeping.copies !== 'all' && quiet >= (hasMatched ? REST.longest : POLL.holding)
+  }
+
+  /** The least that the rest after this lap lasts. */
+  restAfter({ hasMatched, busy, givenBack }: LapResult, wasPrompted: boolean): number {
+    this.#backoff = hasMatched ? REST.shortest : Math.min(this.#backoff * 2, REST.longest)
+    // Among others, the count can come out the same although the messages have changed.
+    this.#recheck = this.hasCompany && (hasMatched || wasPrompted) ? 1000 : this.#recheck * 4
+    const cost = hasMatched ? 0 : Math.min(busy, givenBack * COST_OF_MESSAGE) * (this.#counts ? 1 : 5)
+    return Math.max(this.#backoff, cost) * (0.5 + Math.random())
+  }
+}
