@@ -60,22 +60,38 @@ const flavour = (protocol: Protocol): Flavour => ({
   longest: protocol === 'stomp' ? 60_000 : 120_000,
 })
 
+const CONVERT = 'convert_string_expressions:'
+
 const DURABLE_HEADERS = ['durable-subscription-name', 'durable-subscriber-name', 'activemq.subscriptionName']
 
 export const artemis: Broker = {
   name: 'ActiveMQ Artemis',
   protocols: ['stomp', 'amqp-1.0'],
   deadLettersOver: ['amqp-1.0'],
+  browses: true,
   recognises: ({ product = '' }) => /^((apache|activemq)-)+artemis(\/|$)/i.test(product),
 
   translate(selector, protocol) {
     const converts = selector.convertStrings && readsNumbersOrBooleans(selector.tree)
     const translation = translate(selector, artemis.name, activemqDialect(flavour(protocol), converts, converts))
-    if (converts && translation.text) translation.text = `convert_string_expressions:${translation.text}`
+    if (converts && translation.text) translation.text = CONVERT + translation.text
     return translation
   },
 
   verbatim: (selector, protocol) => verbatimOn(selector, flavour(protocol), { converts: false, isClassic: false }),
+
+  obstacleTo({ protocol, name, headers = {}, capabilities = [] }, text) {
+    if (text.startsWith(CONVERT) && /^true$/i.test(headers['no-local'] ?? headers['activemq.noLocal'] ?? '')) {
+      return 'Artemis cannot convert text for a no-local subscription'
+    }
+    const asksForQueue =
+      headers['subscription-type'] === 'ANYCAST' || (capabilities.includes('queue') && !capabilities.includes('topic'))
+    if (!name.includes('::') || asksForQueue) return undefined
+    return protocol === 'stomp'
+      ? "Artemis ignores it on a multicast address::queue; for an anycast one, add the header subscription-type: 'ANYCAST'"
+      : "Artemis would fix it for good on a new multicast address::queue; for an existing queue, add the capability 'queue'"
+  },
+
   storedSelector: (protocol) => (protocol === 'stomp' ? 'kept' : 'readable'),
 
   // Over STOMP, asking for a topic consumes the address's queue if it has one.

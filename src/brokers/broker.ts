@@ -56,10 +56,14 @@ export interface Broker {
   readonly protocols: readonly Protocol[]
   /** The protocols on which a rejected message takes the broker's dead-letter route. */
   readonly deadLettersOver: readonly Protocol[]
+  /** An AMQP 1.0 source with the distribution mode `copy` removes nothing. */
+  readonly browses?: boolean
   recognises(peer: Peer): boolean
   /** Depends on nothing but the selector's tree, its `convertStrings` and the protocol: durable backlogs hang on it. */
   translate(selector: Selector, protocol: Protocol): Translation
   verbatim(selector: Selector, protocol: Protocol): Verbatim
+  /** Why this text must not be pushed to this destination, if it must not. */
+  obstacleTo?(destination: Destination, text: string): string | undefined
   storedSelector(protocol: Protocol): StoredSelector
   /** True only when the spelling proves that each delivery is this subscriber's own copy. */
   isPrivate(destination: Destination): boolean

@@ -43,6 +43,7 @@ export const classic: Broker = {
   name: 'ActiveMQ Classic',
   protocols: ['stomp', 'amqp-1.0'],
   deadLettersOver: ['stomp', 'amqp-1.0'],
+  browses: true,
   recognises: ({ product = '' }) => /^ActiveMQ(\/|$)/.test(product),
 
   translate(selector, protocol) {

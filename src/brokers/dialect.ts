@@ -12,7 +12,7 @@ export type Pattern = readonly (readonly number[])[]
  * A method throws `Inexact` for what the broker cannot do.
  */
 export interface Dialect {
-  isPresent(name: string): Formula
+  isNull(name: string, wanted: boolean): Formula
   isText(name: string): Formula
   isIn(name: string, values: readonly string[]): Formula
   isLike(name: string, pattern: Pattern): Formula

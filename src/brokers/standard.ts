@@ -15,7 +15,7 @@ export function standardDialect(
 
   return {
     isText,
-    isPresent: (name) => `${spell(name)} IS NOT NULL`,
+    isNull: (name, wanted) => `${spell(name)} IS ${wanted ? '' : 'NOT '}NULL`,
     isLike: (name, pattern) => like(spell(name), pattern),
     isBoolean: (name, value) => typed(name, `${spell(name)} = ${render(value)}`),
 

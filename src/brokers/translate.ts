@@ -4,7 +4,7 @@ import type { Selector } from '../evaluate/selector.ts'
 import { type Expression, MIRRORED, namesIn } from '../syntax/tree.ts'
 import type { Translation } from './broker.ts'
 import { type Dialect, Inexact, isNumberHeader, refuse } from './dialect.ts'
-import { all, and, any, type Formula, not, render } from './formula.ts'
+import { all, and, any, asOneTerm, type Formula, not, render } from './formula.ts'
 import { evaluateWith, solve } from './solve.ts'
 
 /** Parentheses nested much deeper could overflow the stack of a broker's parser. */
@@ -57,9 +57,11 @@ function translateTree(tree: Expression, convertStrings: boolean, dialect: Diale
       const modes = DELIVERY_MODES.filter((mode) => evaluateWith(node, convertStrings)(mode) === outcome)
       return modes.length === 1 ? dialect.isIn(name, modes) : modes.length > 0
     }
-    const present = () => all(names.map((each) => isNumberHeader(each) || dialect.isPresent(each)))
-    if (node.kind === 'is-null') return node.negated === outcome ? present() : not(present())
-    return outcome ? holds(node, name) : and(present(), not(holds(node, name, true)))
+    const isNull = (each: string, wanted: boolean) => (isNumberHeader(each) ? !wanted : dialect.isNull(each, wanted))
+    if (node.kind === 'is-null') return isNull(name, node.negated !== outcome)
+    return outcome
+      ? holds(node, name)
+      : all([...names.map((each) => isNull(each, false)), not(holds(node, name, true))])
   }
 
   /** With `twoValued`, the result is never unknown while the names have values, so it may be negated. */
@@ -113,7 +115,7 @@ export function translate(selector: Selector, broker: string, dialect: Dialect):
   const clauses = tree.kind === 'and' ? tree.operands : [tree]
   const terms = clauses.map((clause) => translateTree(clause, convertStrings, dialect, gaps))
   let formula = all(terms)
-  if (dialect.size(render(formula)) > 1) {
+  if (dialect.size(render(asOneTerm(formula))) > 1) {
     formula = all(
       clauses.map((clause, at) => {
         const size = dialect.size(`((${render(terms[at] as Formula)})) AND `)
@@ -128,7 +130,8 @@ export function translate(selector: Selector, broker: string, dialect: Dialect):
   }
   const exact = gaps.length === 0
   const reason = exact ? `${broker} runs the whole selector` : `${broker} cannot run ${describe(selector, gaps)}`
-  return formula === true && !exact ? { exact, reason } : { text: render(formula), exact, reason }
+  // A broker appends its own AND to the text for a no-local subscription.
+  return formula === true && !exact ? { exact, reason } : { text: render(asOneTerm(formula)), exact, reason }
 }
 
 function describe(selector: Selector, gaps: readonly Gap[]): string {

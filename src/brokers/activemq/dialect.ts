@@ -96,7 +96,8 @@ export function activemqDialect(flavour: Flavour, convertStrings: boolean, broke
     isText,
     isBoolean,
     // An unset JMSXGroupSeq reads as 0.
-    isPresent: (name) => `${spell(name)} ${name === 'JMSXGroupSeq' ? '> 0' : 'IS NOT NULL'}`,
+    isNull: (name, wanted) =>
+      `${spell(name)} ${name === 'JMSXGroupSeq' ? (wanted ? '<= 0' : '> 0') : `IS ${wanted ? '' : 'NOT '}NULL`}`,
 
     // Never `=`, which converts the literal, and on Classic throws on meeting a boolean.
     isIn(name, values) {

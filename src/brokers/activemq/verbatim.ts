@@ -30,7 +30,16 @@ export function verbatimOn(selector: Selector, flavour: Flavour, { converts, isC
   function bareNot({ operand, start }: Not): Fault | undefined {
     const before = text.slice(start, operand.start)
     if (before.includes('(') || operand.kind === 'not' || children(operand).length === 0) return undefined
-    const parses = operand.kind === 'comparison' ? /^(=|<>)$/.test(operand.operator) : /like|null/.test(operand.kind)
+    // The broker negates the first name or bracket, and takes the result as an operand of anything but IN and an ordering.
+    const subject = children(operand)[0] as Expression
+    let head = subject
+    while (head.kind === 'arithmetic' && head.start === operand.start) head = head.first
+    const takesCondition =
+      operand.kind === 'comparison' ? /^(=|<>)$/.test(operand.operator) : /like|null/.test(operand.kind)
+    const parses = !/^(string|number|sign|arithmetic)$/.test(head.kind) && (head !== subject || takesCondition)
+    if (parses && isClassic && converts && operand.kind === 'comparison' && /string|name/.test(operand.right.kind)) {
+      return ['harmful', "the broker compares NOT's result with text, which fails the producer's send"]
+    }
     return [parses ? 'withholds' : 'refused', 'the broker applies NOT to the first name alone']
   }
 
