@@ -3,7 +3,7 @@
  * "does this hold?" and UNKNOWN needs no value at run time.
  */
 import { isSafe, type Numeric } from '../syntax/numbers.ts'
-import { type Comparison, type Expression, MIRRORED } from '../syntax/tree.ts'
+import { type Comparison, type Expression, MIRRORED, type Span } from '../syntax/tree.ts'
 import { asComparisons } from './interpret.ts'
 import { type Pattern, readPattern } from './like.ts'
 
@@ -17,7 +17,7 @@ type Test =
   | { kind: 'null' }
 
 /** A test of one name against constants. With `inverted`, the value must be present and fail the test. */
-export type Leaf = Test & { name: string; inverted: boolean; node: Expression }
+export type Leaf = Test & { name: string; inverted: boolean; source: Span }
 
 /** Any other condition: it must be TRUE, or with `inverted` FALSE. */
 export interface General {
@@ -51,11 +51,11 @@ export function toCheck(node: Expression, inverted = false): Check {
         node.operands.map((operand) => toCheck(operand, inverted)),
       )
     case 'name':
-      return { kind: 'boolean', value: true, name: node.name, inverted, node }
+      return { kind: 'boolean', value: true, name: node.name, inverted, source: node }
     case 'is-null':
-      return { kind: 'null', name: node.operand.name, inverted: inverted !== node.negated, node }
+      return { kind: 'null', name: node.operand.name, inverted: inverted !== node.negated, source: node }
     case 'in':
-      return { kind: 'in', values: node.values, negated: node.negated, name: node.operand.name, inverted, node }
+      return { kind: 'in', values: node.values, negated: node.negated, name: node.operand.name, inverted, source: node }
     case 'like':
       return {
         kind: 'like',
@@ -63,7 +63,7 @@ export function toCheck(node: Expression, inverted = false): Check {
         negated: node.negated,
         name: node.operand.name,
         inverted,
-        node,
+        source: node,
       }
     default:
       return (node.kind === 'comparison' && toLeaf(node, inverted)) || { kind: 'general', inverted, node }
@@ -78,13 +78,14 @@ function toLeaf(node: Comparison, inverted: boolean): Leaf | undefined {
   if (subject.kind !== 'name') return undefined
   const { name } = subject
   const negated = operator === '<>'
-  if (literal.kind === 'string') return { kind: 'in', values: [literal.value], negated, name, inverted, node }
-  if (literal.kind === 'boolean') return { kind: 'boolean', value: literal.value !== negated, name, inverted, node }
+  if (literal.kind === 'string') return { kind: 'in', values: [literal.value], negated, name, inverted, source: node }
+  if (literal.kind === 'boolean')
+    return { kind: 'boolean', value: literal.value !== negated, name, inverted, source: node }
   if (literal.kind !== 'number' || negated) return undefined
   const { value } = literal
   const low = operator === '>' ? above(value) : operator[0] === '<' ? -Infinity : value
   const high = operator === '<' ? -above(-value) : operator[0] === '>' ? Infinity : value
-  return { kind: 'range', low, high, name, inverted, node }
+  return { kind: 'range', low, high, name, inverted, source: node }
 }
 
 const double = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8))
@@ -100,24 +101,27 @@ function above(value: Numeric): Numeric {
 /** Neighbours on one name become one read: bounds under AND make a range, and strings under OR a list. */
 function group(kind: Group['kind'], parts: Check[]): Check {
   const checks: Check[] = []
-  let list: string[] | undefined
+  const isAll = kind === 'all'
+  let ownList: string[] | undefined
+
+  function absorb(last: Leaf, next: Leaf): boolean {
+    if (last.name !== next.name || last.inverted || next.inverted) return false
+    if (isAll && last.kind === 'range' && next.kind === 'range') {
+      if (next.low > last.low) last.low = next.low
+      if (next.high < last.high) last.high = next.high
+    } else if (last.kind === 'in' && next.kind === 'in' && last.negated === isAll && next.negated === isAll) {
+      // The first list belongs to the tree, so it is copied, once.
+      if (last.values !== ownList) last.values = ownList = [...last.values]
+      for (const value of next.values) ownList.push(value)
+    } else return false
+    last.source = { start: last.source.start, end: next.source.end }
+    return true
+  }
+
   for (const part of parts) {
     for (const check of part.kind === kind ? part.checks : [part]) {
       const last = checks.at(-1)
-      if (last && 'name' in last && 'name' in check && last.name === check.name && !last.inverted && !check.inverted) {
-        if (kind === 'all' && last.kind === 'range' && check.kind === 'range') {
-          if (check.low > last.low) last.low = check.low
-          if (check.high < last.high) last.high = check.high
-          continue
-        }
-        const negated = kind === 'all'
-        if (last.kind === 'in' && check.kind === 'in' && last.negated === negated && check.negated === negated) {
-          if (last.values !== list) last.values = list = [...last.values]
-          for (const value of check.values) list.push(value)
-          continue
-        }
-      }
-      checks.push(check)
+      if (!(last && 'name' in last && 'name' in check && absorb(last, check))) checks.push(check)
     }
   }
   return checks.length > 1 ? { kind, checks } : (checks[0] as Check)

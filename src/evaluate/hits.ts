@@ -41,6 +41,7 @@ function sorted<H extends { order: number }>(hits: H[]): H[] {
 export class Hits<T, M, H extends Hit<T, M, H>> {
   readonly #message: M
   readonly #found: H[] = []
+  #lastTest: Predicate<M> | undefined
 
   constructor(message: M) {
     this.#message = message
@@ -48,7 +49,14 @@ export class Hits<T, M, H extends Hit<T, M, H>> {
 
   visit(first: H | undefined): void {
     for (let hit = first; hit !== undefined; hit = hit.next) {
-      if (hit.test === undefined || hit.test(this.#message)) this.#found.push(hit)
+      const { test } = hit
+      if (test !== undefined) {
+        // The branches of one long OR can share a key and a test, which would then run once for each of them.
+        if (test === this.#lastTest) continue
+        this.#lastTest = test
+        if (!test(this.#message)) continue
+      }
+      this.#found.push(hit)
     }
   }
 

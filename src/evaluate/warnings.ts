@@ -1,7 +1,7 @@
 import { INVISIBLE, oneLine } from '../syntax/printable.ts'
-import { type Expression, HEADER_NAMES, isHeaderName, namesIn, typeOf, walk } from '../syntax/tree.ts'
-import { type Check, isGroup, type Leaf, toCheck } from './check.ts'
-import { toClosure } from './closures.ts'
+import { type Expression, HEADER_NAMES, isHeaderName, type Span, walk } from '../syntax/tree.ts'
+import { toCheck } from './check.ts'
+import { findContradictions } from './never-true.ts'
 
 export type SelectorWarningCode =
   | 'SELECTOR_HYPHENATED_NAME'
@@ -26,7 +26,7 @@ export function findWarnings(text: string, tree: Expression, convert: boolean): 
   function warn(code: SelectorWarningCode, position: number, message: string): void {
     if (warnings.length < MOST_WARNINGS) warnings.push({ code, message, position })
   }
-  const source = (node: Expression): string => oneLine(text.slice(node.start, node.end))
+  const source = (node: Span): string => oneLine(text.slice(node.start, node.end))
 
   let hyphenatedEnd = 0
   walk(tree, (node) => {
@@ -54,57 +54,9 @@ export function findWarnings(text: string, tree: Expression, convert: boolean): 
     }
   })
 
-  function visit(check: Check): void {
-    const byName = new Map<string, Leaf[]>()
-    const never = (nodes: Expression[]): void => {
-      const clauses = [...new Set(nodes.slice(0, 4).map(source))].join(' with ')
-      warn(
-        'SELECTOR_NEVER_TRUE',
-        nodes[0]?.start ?? 0,
-        `${clauses} can never be ${'inverted' in check && check.inverted ? 'false' : 'true'}`,
-      )
-    }
-    for (const part of isGroup(check) ? check.checks : [check]) {
-      if (isGroup(part) || check.kind === 'any') visit(part)
-      else if (part.kind !== 'general') byName.get(part.name)?.push(part) ?? byName.set(part.name, [part])
-      else if (isImpossible(part.node, part)) never([part.node])
-    }
-    for (const [name, leaves] of byName)
-      if (!isSatisfiable(name, leaves, convert)) never(leaves.map((leaf) => leaf.node))
-  }
-  visit(toCheck(tree))
+  findContradictions(toCheck(tree), convert, (clauses) => {
+    const message = `The condition at ${clauses.slice(0, 4).map(source).join(' with ')} can never be true`
+    warn('SELECTOR_NEVER_TRUE', clauses[0]?.start ?? 0, message)
+  })
   return warnings.sort((a, b) => a.position - b.position)
-}
-
-const holds = (check: Check, value: unknown, convert: boolean): boolean =>
-  toClosure(check, { convert, read: () => () => value })(undefined)
-
-function isImpossible(node: Expression, check: Check & { inverted: boolean }): boolean {
-  if (node.kind !== 'comparison') return false
-  if (!namesIn(node).length) return !holds(check, null, false)
-  return !check.inverted && /^(numberstring|stringnumber)$/.test(typeOf(node.left) + typeOf(node.right))
-}
-
-/** False only when it is certain that no value passes all of a name's tests. */
-function isSatisfiable(name: string, leaves: Leaf[], convert: boolean): boolean {
-  let low: number | bigint = -Infinity
-  let high: number | bigint = Infinity
-  let candidates: readonly unknown[] | undefined
-  if (name === 'JMSPriority') candidates = [null, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
-  if (name === 'JMSDeliveryMode') candidates = [null, 'PERSISTENT', 'NON_PERSISTENT']
-  for (const leaf of leaves) {
-    if (leaf.inverted) continue
-    if (leaf.kind === 'range') {
-      if (leaf.low > low) low = leaf.low
-      if (leaf.high < high) high = leaf.high
-      if (!convert && /^JMS(Type|MessageID|CorrelationID)$/.test(name)) return false
-    } else if (leaf.kind === 'null') candidates = [null]
-    else if (name === 'JMSTimestamp') return false
-    else if (leaf.kind === 'boolean') candidates ??= convert ? undefined : [leaf.value]
-    else if (leaf.kind === 'in' && !leaf.negated) candidates ??= leaf.values
-  }
-  if (low > high) return false
-  if (!candidates || candidates.length * leaves.length > 1e4) return true
-  const tests = leaves.map((leaf) => toClosure<unknown>(leaf, { convert, read: () => (value) => value }))
-  return candidates.some((value) => tests.every((test) => test(value)))
 }
