@@ -1,6 +1,6 @@
 import type { ConsumeMessage } from 'amqplib'
 import { timeLeft } from '../../src/consume/expiry.ts'
-import { randomId } from '../../src/consume/request.ts'
+import { randomId } from '../../src/consume/random-id.ts'
 import type { Copier, CopyResult, Delivery, Trail } from '../../src/consume/source.ts'
 import { type ChannelDelivery, COPY_HEADER, type CopyRecord } from './delivery.ts'
 import { encodedOf } from './encoded.ts'

@@ -25,8 +25,8 @@ const ANCHOR_PRIORITY = -1000
 const MOST_PREFETCH = 0xffff
 /** With room in the window and no delivery for this many milliseconds, none is on its way. */
 const QUIET = 50
-/** How long a quorum queue may go on counting a cancelled consumer after its last message is settled. */
-const COUNT_LAG = 250
+/** How long a quorum queue may take to apply a settlement, and how often to look whether it has. */
+const SETTLING = { longest: 500, poll: 10 }
 
 /** A channel of our own. A consumer's prefetch cannot change, so widening replaces the consumer. */
 export class ChannelLane implements Lane<ConsumeMessage> {
@@ -39,6 +39,7 @@ export class ChannelLane implements Lane<ConsumeMessage> {
   #cancelled: LaneConsumer[] = []
   #accepted: ChannelDelivery[] = []
   #holdsAcks = false
+  #lastSettled = -Infinity
 
   constructor(setup: LaneSetup) {
     this.#setup = setup
@@ -52,9 +53,15 @@ export class ChannelLane implements Lane<ConsumeMessage> {
     return this.#unsettled.size
   }
 
+  get isSettling(): boolean {
+    return this.#setup.isQuorum && performance.now() - this.#lastSettled < SETTLING.longest
+  }
+
   get consumers(): number {
     const now = performance.now()
-    this.#cancelled = this.#cancelled.filter(({ unsettled, emptiedAt }) => unsettled > 0 || now - emptiedAt < COUNT_LAG)
+    this.#cancelled = this.#cancelled.filter(
+      ({ unsettled, emptiedAt }) => unsettled > 0 || now - emptiedAt < SETTLING.longest,
+    )
     return (this.#active ? 1 : 0) + this.#cancelled.length
   }
 
@@ -105,8 +112,11 @@ export class ChannelLane implements Lane<ConsumeMessage> {
     if (!channel) return
     this.#holdsAcks = false
     this.#flush()
-    // A channel that closes straight after its acknowledgements can take them with it.
-    await call(channel, 'checkQueue', this.#setup.queue).catch(ignore)
+    // A channel that closes straight after its acknowledgements can take them with it. A quorum queue counts a
+    // cancelled consumer until it has applied them.
+    const consumers = () =>
+      call(channel, 'checkQueue', this.#setup.queue).then(({ consumerCount }) => consumerCount, ignore)
+    while ((await consumers()) && this.isSettling) await new Alarm().wait(SETTLING.poll)
     await closeQuietly(channel)
   }
 
@@ -154,9 +164,10 @@ export class ChannelLane implements Lane<ConsumeMessage> {
       if (tag !== deliveries[leading]?.tag) break
       leading++
     }
+    this.#lastSettled = performance.now()
     for (const { tag, consumer } of deliveries) {
       this.#unsettled.delete(tag)
-      if (--consumer.unsettled === 0 && this.#setup.isQuorum) consumer.emptiedAt = performance.now()
+      if (--consumer.unsettled === 0) consumer.emptiedAt = this.#lastSettled
     }
     try {
       for (let index = Math.max(leading - 1, 0); index < deliveries.length; index++) {

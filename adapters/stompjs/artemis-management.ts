@@ -1,7 +1,7 @@
 import type { IMessage } from '@stomp/stompjs'
 import { deferred } from '../../src/consume/alarm.ts'
 import type { Stored } from '../../src/consume/durable.ts'
-import { randomId } from '../../src/consume/request.ts'
+import { randomId } from '../../src/consume/random-id.ts'
 import type { StompConnection } from './connection.ts'
 
 /** One address for all, since stock Artemis never deletes one. Each asker has its own copy of the answers. */

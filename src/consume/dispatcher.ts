@@ -59,9 +59,13 @@ export class Dispatcher<M> {
     return this.#waiting.size >= MOST_WAITING.messages || this.#waitingBytes >= MOST_WAITING.bytes
   }
 
-  total(measure: (subscription: Subscription<M>) => number): number {
+  /** It stops adding once it has `enough`. */
+  total(measure: (subscription: Subscription<M>) => number, enough: number): number {
     let sum = 0
-    for (const subscription of this.#members.keys()) sum += measure(subscription)
+    for (const subscription of this.#members.keys()) {
+      sum += measure(subscription)
+      if (sum >= enough) break
+    }
     return sum
   }
 

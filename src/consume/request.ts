@@ -3,6 +3,7 @@ import { type Deferred, deferred, ignore } from './alarm.ts'
 import { badOption, closed } from './errors.ts'
 import type { SelectorOptions } from './options.ts'
 import { type Feed, onAbort, type Port } from './port.ts'
+import { randomId } from './random-id.ts'
 
 export interface RequestOptions<Destination = string>
   extends Pick<SelectorOptions, 'logger' | 'pushdown' | 'unmatched'> {
@@ -26,9 +27,6 @@ export interface Exchange<M> {
 const REPLY_PREFETCH = 256
 /** An inbox stays open this long after its last request, since opening one costs several round trips. */
 const LINGER = 1000
-
-export const randomId = (): string =>
-  [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join('')
 
 interface Inbox<M> {
   feed: Feed<M>

@@ -27,6 +27,8 @@ export interface Lane<M> {
   /** How many more deliveries may arrive. */
   readonly free: number
   readonly unsettled: number
+  /** The broker may not have applied its last settlements yet, so that closing would have to wait. */
+  readonly isSettling?: boolean
   /** What it adds to the broker's count of the queue's consumers. */
   readonly consumers: number
   /** Lets `size` more deliveries arrive. While `yielding`, other consumers are served first. */

@@ -1,20 +1,23 @@
-import type { Tally } from './counters.ts'
-import { cannotKeep } from './errors.ts'
-import type { Keeping } from './keeping.ts'
-import type { Copier, Delivery } from './source.ts'
+import type { Tally } from '../counters.ts'
+import { cannotKeep } from '../errors.ts'
+import type { Keeping } from '../keeping.ts'
+import { randomId } from '../random-id.ts'
+import type { Copier, Delivery } from '../source.ts'
 
 /** Where copies are needed, whole messages are held, up to this much. */
 const MOST_HELD = { messages: 4096, bytes: 16 * 2 ** 20 }
 const COPIES_IN_FLIGHT = 512
+const YIELD_FOR = 60_000
 
 /** Holds unmatched messages unacknowledged, and replaces those that cannot go back in place with copies. */
 export class Keeper<M> {
   /** Marks this lap's copies, so that meeting one shows that the lap has come round. */
-  #lap = ''
+  #lap = randomId()
+  /** The messages that this lap has held, each counted once. */
+  kept = 0
   /** The lap can do no more good. */
   isSpent = false
-  /** When a message was last seen that another consumer keeps failing. */
-  lastRetrySeen = -Infinity
+  #lastRetrySeen = -Infinity
   readonly #queue: string
   readonly #copier: Copier<M>
   readonly #keeping: Keeping | undefined
@@ -36,6 +39,11 @@ export class Keeper<M> {
     return this.#tally.held
   }
 
+  /** A message that its consumer keeps failing reaches the delivery limit only if we stop copying it in between. */
+  get shouldYield(): boolean {
+    return this.#lastRetrySeen > 0 && performance.now() - this.#lastRetrySeen < YIELD_FOR
+  }
+
   get mustCopyNow(): boolean {
     return this.#counted.length > 0 || this.isOverfull
   }
@@ -44,13 +52,16 @@ export class Keeper<M> {
     return this.#toCopy.length > MOST_HELD.messages || this.#bytesToCopy > MOST_HELD.bytes
   }
 
-  startLap(): void {
-    this.#lap = Math.random().toString(36).slice(2)
+  /** Returns how many messages the lap has kept. */
+  endLap(): number {
+    const { kept } = this
+    this.#lap = randomId()
+    this.kept = 0
     this.isSpent = false
+    return kept
   }
 
-  /** Returns whether the message is new to this lap. */
-  hold(delivery: Delivery<M>): boolean {
+  hold(delivery: Delivery<M>): void {
     const { returns, trail } = delivery
     const copies = this.#keeping?.copies ?? 'none'
     this.#tally.held++
@@ -58,11 +69,9 @@ export class Keeper<M> {
     else if (copies === 'all') this.#queueCopy(delivery)
     else this.#holdInPlace(delivery)
 
-    const isRetried = returns && trail?.returns
-    if (isRetried) this.lastRetrySeen = performance.now()
-    const isOwnCopy = trail?.lap === this.#lap
-    if (isRetried || isOwnCopy) this.isSpent = true
-    return !isOwnCopy
+    if (returns && trail?.returns) this.#lastRetrySeen = performance.now()
+    if (trail?.lap === this.#lap) this.isSpent = true
+    else this.kept++
   }
 
   /** Copies one batch of what cannot wait for the end of the lap. */
@@ -83,12 +92,10 @@ export class Keeper<M> {
     return inPlace
   }
 
-  /** The broker has taken everything back. */
-  clear(): void {
-    this.#inPlace = []
-    this.#counted = []
-    this.#takeCopies(Infinity)
+  /** Lets go of everything, with no copies made. */
+  clear(): Delivery<M>[] {
     this.#gaveBack(this.size)
+    return [...this.#inPlace.splice(0), ...this.#counted.splice(0), ...this.#takeCopies(Infinity)]
   }
 
   #holdInPlace(delivery: Delivery<M>): void {

@@ -1,13 +1,21 @@
 // When a lap ends, and how long the rest after it lasts. Times are in milliseconds.
-import type { Keeping } from './keeping.ts'
+import type { Keeping } from '../keeping.ts'
 
 export const POLL = { holding: 100, resting: 250 }
 /** Well below the half hour after which RabbitMQ closes a channel that holds a delivery. */
 export const LONGEST_LAP = 240_000
 const LONGEST_LAP_IN_PLACE = 30_000
+const TOUCH_EVERY = 20_000
 const REST = { shortest: 50, longest: 2000 }
 /** About what it takes to read one message and give it back. */
 const COST_OF_MESSAGE = 0.3
+
+export interface Counts {
+  /** Messages that no consumer holds. */
+  ready: number
+  /** Consumers that are not ours. */
+  others: number
+}
 
 export interface LapState {
   /** Since the first message was held. */
@@ -20,7 +28,7 @@ export interface LapState {
   /** The handlers can take no more. */
   isSaturated: boolean
   /** Absent where the protocol has no counts. */
-  counts: { ready: number; others: number } | undefined
+  counts: Counts | undefined
 }
 
 export interface LapResult {
@@ -28,25 +36,27 @@ export interface LapResult {
   /** From the first message held to the last delivery. */
   busy: number
   givenBack: number
+  /** It began because the queue had changed. */
+  wasPrompted: boolean
 }
 
 export class Pace {
-  readonly #keeping: Keeping
+  readonly #keeping: Keeping | undefined
   readonly #counts: boolean
   #backoff = REST.shortest
   #lastCompany = -Infinity
   #recheck = Infinity
-  /** The longest that messages are held with no other consumer in sight. */
-  #maxHold: number
+  /** The subscriptions' `maxHold` options. */
+  readonly #limits: () => (number | undefined)[]
 
-  constructor(keeping: Keeping, hasCounts: boolean) {
+  constructor(keeping: Keeping | undefined, hasCounts: boolean, limits: () => (number | undefined)[]) {
     this.#keeping = keeping
     this.#counts = hasCounts
-    this.#maxHold = this.#period
+    this.#limits = limits
   }
 
   get #period(): number {
-    return this.#keeping.copies === 'all' ? LONGEST_LAP : LONGEST_LAP_IN_PLACE
+    return this.#keeping?.copies === 'all' ? LONGEST_LAP : LONGEST_LAP_IN_PLACE
   }
 
   /** A consumer that rests is not counted, so one that was seen lately is taken to be there still. */
@@ -59,9 +69,16 @@ export class Pace {
     return Math.min(this.#recheck, this.#period)
   }
 
-  /** The strictest of the subscriptions' `maxHold` options counts. */
-  limitHold(limits: (number | undefined)[]): void {
-    this.#maxHold = limits.reduce<number>((least, limit) => Math.min(least, limit ?? this.#period), LONGEST_LAP)
+  /** Only a consumer keeps a quorum queue from expiring, and a policy may have set an expiry that we cannot see. */
+  get touchEvery(): number {
+    return this.#keeping && this.#keeping.copies !== 'none'
+      ? Math.min(TOUCH_EVERY, this.#keeping.expires / 3)
+      : Infinity
+  }
+
+  /** The longest that messages are held with no other consumer in sight. */
+  get #maxHold(): number {
+    return this.#limits().reduce<number>((least, limit) => Math.min(least, limit ?? this.#period), LONGEST_LAP)
   }
 
   noteOthers(others: number): void {
@@ -74,13 +91,13 @@ export class Pace {
     if (!counts) return quiet >= POLL.holding + age / 10 || calm >= 1000
     if (counts.ready > 0) return false
     // Another's anchor takes the first message that it gives back, unless we are reading at that moment.
-    if (counts.others > 0 && this.#keeping.anchored && !hasMatched) return quiet >= Math.random() * 2 * REST.longest
+    if (counts.others > 0 && this.#keeping?.anchored && !hasMatched) return quiet >= Math.random() * 2 * REST.longest
     if (this.hasCompany || age >= this.#maxHold) return true
-    return this.#keeping.copies !== 'all' && quiet >= (hasMatched ? REST.longest : POLL.holding)
+    return this.#keeping?.copies !== 'all' && quiet >= (hasMatched ? REST.longest : POLL.holding)
   }
 
   /** The least that the rest after this lap lasts. */
-  restAfter({ hasMatched, busy, givenBack }: LapResult, wasPrompted: boolean): number {
+  restAfter({ hasMatched, busy, givenBack, wasPrompted }: LapResult): number {
     this.#backoff = hasMatched ? REST.shortest : Math.min(this.#backoff * 2, REST.longest)
     // Among others, the count can come out the same although the messages have changed.
     this.#recheck = this.hasCompany && (hasMatched || wasPrompted) ? 1000 : this.#recheck * 4

@@ -1,19 +1,22 @@
-import type { Tally } from './counters.ts'
-import type { Dispatcher } from './dispatcher.ts'
-import type { Keeping } from './keeping.ts'
-import type { Delivery, Lane, Source } from './source.ts'
+import type { Dispatcher } from '../dispatcher.ts'
+import type { Keeping } from '../keeping.ts'
+import type { Delivery, Lane, Source } from '../source.ts'
+import type { Keeper } from './keeper.ts'
 
 const SMALLEST_STEP = 32
 const LARGEST_STEP = { messages: 2048, whenCopying: 512, bytes: 16 * 2 ** 20 }
 /** RabbitMQ walks past all that a channel or session holds for each acknowledgement, so none gets to hold much more. */
 const LANE_SIZE = 2048
 
+const roomOf = ({ room }: { room: number }): number => Math.max(room, 0)
+const prefetchOf = ({ prefetch }: { prefetch: number }): number => prefetch
+
 /** Decides how many deliveries may arrive, and on which lane. */
 export class Intake<M> {
   readonly #source: Source<M>
   readonly #dispatcher: Dispatcher<M>
   readonly #keeping: Keeping | undefined
-  readonly #tally: Tally
+  readonly #keeper: Keeper<M>
   readonly #forwarding: ReadonlySet<unknown>
   readonly #lanes = new Set<Lane<M>>()
   #current: Lane<M> | undefined
@@ -21,16 +24,18 @@ export class Intake<M> {
   #window = 0
   #arrivedInWindow = 0
   #heldAtWidening = 0
+  #isYielding = false
+  #arrivals = { messages: 0, bytes: 0 }
   #meanBytes: number | undefined
 
   constructor(
     source: Source<M>,
     dispatcher: Dispatcher<M>,
     keeping: Keeping | undefined,
-    tally: Tally,
+    keeper: Keeper<M>,
     forwarding: ReadonlySet<unknown>,
   ) {
-    this.#tally = tally
+    this.#keeper = keeper
     this.#forwarding = forwarding
     this.#source = source
     this.#dispatcher = dispatcher
@@ -53,16 +58,28 @@ export class Intake<M> {
 
   note({ bytes }: Delivery<M>): void {
     this.#arrivedInWindow++
+    this.#arrivals.messages++
+    this.#arrivals.bytes += bytes
     this.#meanBytes = ((this.#meanBytes ?? bytes) * 15 + bytes) / 16
+  }
+
+  /** What has arrived since this was last asked. */
+  takeArrivals(): { messages: number; bytes: number } {
+    const arrivals = this.#arrivals
+    this.#arrivals = { messages: 0, bytes: 0 }
+    return arrivals
   }
 
   /** The window that serves the handlers, with some to spare for what will not match. */
   get size(): number {
     const { window } = this.#source
-    const wanted = this.#dispatcher.total(({ room, prefetch }) => (window === 'spends' ? Math.max(room, 0) : prefetch))
+    const wanted = this.#dispatcher.total(
+      window === 'spends' ? roomOf : prefetchOf,
+      window === 'fixed' ? Infinity : LARGEST_STEP.messages,
+    )
     if (window === 'fixed') return wanted
     const isCautious = this.#meanBytes === undefined && (wanted === Infinity || this.#keeping?.copies === 'all')
-    const unmatched = this.#tally.held + this.#forwarding.size
+    const unmatched = this.#keeper.kept + this.#forwarding.size
     return Math.min(
       isCautious ? SMALLEST_STEP : this.largest,
       wanted + (unmatched && Math.max(unmatched, SMALLEST_STEP)),
@@ -79,19 +96,21 @@ export class Intake<M> {
     if (window === 'fixed' || !this.#dispatcher.isHungry || this.#forwarding.size >= this.largest) return false
     if (!this.#current || this.#window === 0 || this.isFull) return true
     if (window === 'spends') return this.#current.free * 2 < this.size
-    const isClogged = (this.#tally.held - this.#heldAtWidening) * 2 >= this.#window
+    if (this.#isYielding !== this.#keeper.shouldYield) return true
+    const isClogged = (this.#keeper.size - this.#heldAtWidening) * 2 >= this.#window
     return isClogged || (this.#arrivedInWindow >= this.#window && this.size >= this.#window * 2)
   }
 
-  async widen(size: number, yielding = false): Promise<void> {
+  async widen(size = this.size): Promise<void> {
     const isLaneFull = this.#current && this.#current.unsettled >= LANE_SIZE
     if (isLaneFull && this.#lanes.size < this.#source.maxLanes && !this.#keeping?.anchored) await this.stop()
     this.#current ??= this.#source.openLane()
     this.#lanes.add(this.#current)
-    await this.#current.widen(size, yielding)
+    this.#isYielding = this.#keeper.shouldYield
+    await this.#current.widen(size, this.#isYielding)
     this.#window = size
     this.#arrivedInWindow = 0
-    this.#heldAtWidening = this.#tally.held
+    this.#heldAtWidening = this.#keeper.size
   }
 
   /** Lets what is on its way arrive, and no more. */
@@ -127,7 +146,7 @@ export class Intake<M> {
 
   /** A lane that can give back only by closing is stopped only when it has nothing else. */
   #isEmpty(lane: Lane<M>): boolean {
-    return lane !== this.#current && (lane.unsettled === 0 || !lane.giveBack)
+    return lane !== this.#current && !lane.isSettling && (lane.unsettled === 0 || !lane.giveBack)
   }
 
   #close(lane: Lane<M>): Promise<void> {

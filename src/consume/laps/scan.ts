@@ -1,0 +1,76 @@
+import { type LapResult, type LapState, LONGEST_LAP, POLL } from './pace.ts'
+import { count, type Track } from './track.ts'
+
+/** In one poll, a backlog delivers more than this. */
+const BACKLOG_RATE = { messages: 20, bytes: 2 ** 20 }
+
+/** Times a scan from the first message that it holds, to the nearest poll. */
+class Stopwatch {
+  readonly #began = performance.now()
+  #lastPoll = this.#began
+  #lastDelivery = this.#began
+  #lastBacklog = this.#began
+
+  get untilPoll(): number {
+    return this.#lastPoll + POLL.holding - performance.now()
+  }
+
+  get busy(): number {
+    return this.#lastDelivery - this.#began
+  }
+
+  poll({ messages, bytes }: typeof BACKLOG_RATE): Pick<LapState, 'age' | 'quiet' | 'calm'> {
+    const now = performance.now()
+    this.#lastPoll = now
+    if (messages > 0) this.#lastDelivery = now
+    if (messages > BACKLOG_RATE.messages || bytes > BACKLOG_RATE.bytes) this.#lastBacklog = now
+    return { age: now - this.#began, quiet: now - this.#lastDelivery, calm: now - this.#lastBacklog }
+  }
+}
+
+/** Keeps deliveries coming until it is time to give back what is held. */
+export async function scan<M>(track: Track<M>): Promise<Pick<LapResult, 'hasMatched' | 'busy'>> {
+  const { keeper, intake, dispatcher, keeping, wishes, alarm } = track
+  const { turns } = dispatcher
+  const hasMatched = () => dispatcher.turns > turns
+  let watch: Stopwatch | undefined
+  while (!wishes.stop && !keeper.isSpent && !(wishes.rescan && keeper.kept > 0)) {
+    wishes.rescan = false
+    const needsPolls = keeping && (keeper.kept > 0 || dispatcher.waiting > 0)
+    watch = needsPolls ? (watch ?? new Stopwatch()) : undefined
+
+    if (watch && watch.untilPoll <= 0) {
+      dispatcher.poll()
+      if (await isLapOver(track, { ...watch.poll(intake.takeArrivals()), hasMatched: hasMatched() })) break
+    } else if (keeper.mustCopyNow) await keeper.copyUrgent()
+    else if (wishes.catchUp.length > 0) await catchUp(track)
+    else if (intake.needsWidening) await intake.widen()
+    else if (intake.hasEmptyLane) await intake.closeEmptyLanes()
+    else await alarm.wait(watch?.untilPoll)
+  }
+  return { hasMatched: hasMatched(), busy: watch?.busy ?? 0 }
+}
+
+async function isLapOver<M>(track: Track<M>, state: Omit<LapState, 'counts' | 'isSaturated'>): Promise<boolean> {
+  const { dispatcher, intake, keeper, pace, warn } = track
+  if (keeper.kept === 0) return false
+  const counts = await count(track)
+  const isSaturated = !dispatcher.isHungry && (intake.isFull || dispatcher.waiting > 0)
+  if (state.age >= LONGEST_LAP && counts?.ready && !isSaturated) {
+    warn('The queue is too deep to read to its end in one lap, so matches far back must wait. Route by exchange')
+  }
+  return pace.isLapOver({ ...state, counts, isSaturated })
+}
+
+/** Reads one window to its end. If the queue did not fill it, or the handlers are full, there is no more to wait for. */
+async function catchUp<M>({ intake, dispatcher, tally, wishes }: Track<M>): Promise<void> {
+  if (dispatcher.isHungry) {
+    await intake.pause()
+    const { size } = intake
+    const { delivered } = tally
+    await intake.widen(size)
+    await intake.pause()
+    if (size > 0 && tally.delivered - delivered >= size) return
+  }
+  for (const done of wishes.catchUp.splice(0)) done()
+}
