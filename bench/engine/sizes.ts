@@ -26,8 +26,11 @@ export const run: Section = async () => {
   const ors = terms.join(' OR ')
   const ids = sequence(100_000, (at) => `customer-${at}`)
   const list = `id IN ('${ids.join("', '")}')`
-  const megabyte = { headers: {}, properties: { text: Buffer.alloc(1e6, 'a').toString() } }
-  const like = (pattern: string) => compile(`text LIKE '${pattern}'`).matches.bind(undefined, megabyte)
+  function like(pattern: string, filling = 'a'): () => boolean {
+    const { matches } = compile(`text LIKE '${pattern}'`)
+    const megabyte = { headers: {}, properties: { text: Buffer.alloc(1e6, filling).toString() } }
+    return () => matches(megabyte)
+  }
   const refuse = (text: string) => () => throws(() => compile(text), InvalidSelectorError)
   const [compiledSmall, compiledOrs] = [compile(small), compile(ors)]
 
@@ -39,13 +42,15 @@ export const run: Section = async () => {
       terms.reduce((all, term) => all.or(term), compile('FALSE')).matches(message),
     'Match 10,000 ORs': () => compiledOrs.matches(message),
     'LIKE with 40 `%` on 1 MB': like(`${'%a'.repeat(38)}%b%`),
-    'LIKE with 20 `%` and 20 `_` on 1 MB': like(`${'%a_'.repeat(19)}_b%`),
+    'LIKE with 2 `%` and 38 `_` on 1 MB': like(`%${'a_'.repeat(38)}b%`),
+    'The same, where it keeps nearly matching': like(`%${'a_'.repeat(38)}b%`, `${'a'.repeat(49)}b`),
     'Explain three clauses, as text': () => String(compiledSmall.explain(message)),
     'Explain 10,000 ORs, as text': () => String(compiledOrs.explain(message)),
     'Compile three clauses and find warnings': () => compile(small).warnings,
     'Compile 10,000 ORs and find warnings': () => compile(ors).warnings,
     'Refuse a mistake, with its hint': refuse("color == 'red' && cost != 10"),
     'Refuse 50 MB of text': refuse(Buffer.alloc(5e7, 'a').toString()),
+    'Refuse a sum of a million names': refuse(`${'a+'.repeat(1e6)}a = 1`),
     'Refuse a million open parentheses': refuse('('.repeat(1e6)),
   }
   const rows = Object.entries(jobs).map(([name, work]) => [name, ...firstAndBest(work)])

@@ -1,9 +1,9 @@
 import { type Check, isGroup, type Leaf } from './check.ts'
 import { type Scope, truthOf } from './interpret.ts'
-import { asMethod, matchesPattern } from './like.ts'
+import { asMethod, matchesPattern, type Pattern } from './like.ts'
 import { interned, type Reader } from './message-view.ts'
 import { asBoolean, within } from './operations.ts'
-import { isListed, toList } from './string-list.ts'
+import { isListed, LONGEST_CHAIN, toList } from './string-list.ts'
 
 export type Predicate<M> = (message: M) => boolean
 
@@ -47,29 +47,39 @@ function leafClosure<M>(leaf: Leaf, read: Reader<M>, convert: boolean): Predicat
         return typeof value === 'number' ? value >= low && value <= high : within(value, low, high, convert)
       }
     }
-    case 'in': {
-      const { negated, values } = leaf
-      if (values.length === 1) {
-        const only = interned(values[0] as string)
-        return (message) => {
-          const value = read(message)
-          return typeof value === 'string' && (value === only) !== negated
-        }
-      }
-      const list = toList(values)
-      return (message) => {
-        const value = read(message)
-        return typeof value === 'string' && isListed(list, value) !== negated
-      }
+    case 'in':
+      return listClosure(leaf.values, leaf.negated, read)
+    default:
+      return likeClosure(leaf.pattern, leaf.negated, read)
+  }
+}
+
+function listClosure<M>(values: readonly string[], negated: boolean, read: Reader<M>): Predicate<M> {
+  if (values.length > LONGEST_CHAIN) {
+    const list = toList(values)
+    return (message) => {
+      const value = read(message)
+      return typeof value === 'string' && isListed(list, value) !== negated
     }
-    default: {
-      const { negated, pattern } = leaf
-      const [method, text = ''] = asMethod(pattern) ?? []
-      return (message) => {
-        const value = read(message)
-        if (typeof value !== 'string') return false
-        return (method === 'includes' ? value.includes(text) : matchesPattern(pattern, value)) !== negated
-      }
-    }
+  }
+  const chain = values.map(interned)
+  return (message) => {
+    const value = read(message)
+    if (typeof value !== 'string') return false
+    for (let at = 0; at < chain.length; at++) if (chain[at] === value) return !negated
+    return negated
+  }
+}
+
+function likeClosure<M>(pattern: Pattern, negated: boolean, read: Reader<M>): Predicate<M> {
+  const [method, piece = ''] = asMethod(pattern) ?? []
+  const text = interned(piece)
+  const general = method ? undefined : pattern
+  return (message) => {
+    const value = read(message)
+    if (typeof value !== 'string') return false
+    if (general) return matchesPattern(general, value) !== negated
+    if (method === 'startsWith') return value.startsWith(text) !== negated
+    return (method === 'includes' ? value.includes(text) : value.endsWith(text)) !== negated
   }
 }

@@ -9,7 +9,7 @@ import { type Scope, truthOf } from './interpret.ts'
 import { asMethod, matchesPattern } from './like.ts'
 import { interned, type MessageView, ownProperty, restored } from './message-view.ts'
 import { asBoolean, calculate, compare, within } from './operations.ts'
-import { isListed, toList } from './string-list.ts'
+import { isListed, LONGEST_CHAIN, toList } from './string-list.ts'
 
 const HELPERS = {
   asBoolean,
@@ -26,7 +26,6 @@ const HELPERS = {
 export const CACHE_LIMIT = 500
 /** A function with more reads and constants than this is too large for the optimiser to pay. */
 const SIZE_LIMIT = 200
-const LONGEST_CHAIN = 4
 /** V8 copies a slice up to this length, and comparing the copy beats `startsWith`. */
 const LONGEST_COPY = 12
 

@@ -13,6 +13,7 @@ interface Piece {
 }
 
 const ANY = -1
+const LONG_VALUE = 1000
 
 /** A LIKE pattern, as the pieces that `%` separates. There is always one. */
 export type Pattern = [Piece, ...Piece[]]
@@ -62,8 +63,23 @@ function matchAt({ points }: Piece, value: string, at: number): number {
   return at
 }
 
+/** A piece cannot start long before the first place of any of its characters, and one character is found very fast. */
+function earliestStart({ points }: Piece, value: string, from: number): number {
+  const seen = new Set([ANY])
+  let start = from
+  for (const [offset, point] of points.entries()) {
+    if (seen.has(point)) continue
+    seen.add(point)
+    const at = value.indexOf(String.fromCodePoint(point), start + offset)
+    if (at < 0) return value.length
+    start = Math.max(start, at - 2 * offset)
+  }
+  return start
+}
+
 /** Where the leftmost occurrence of a piece ends, or -1. */
-function find(piece: Piece, value: string, from: number): number {
+function find(piece: Piece, value: string, after: number): number {
+  const from = value.length - after > LONG_VALUE ? earliestStart(piece, value, after) : after
   if (piece.plain) {
     const at = value.indexOf(piece.lead, from)
     return at < 0 ? at : at + piece.lead.length

@@ -69,6 +69,17 @@ test('LIKE agrees with a regular expression over code points', () => {
   )
 })
 
+test('LIKE finds a piece far into a long value', () => {
+  fc.assert(
+    fc.property(likeText, likeText, fc.constantFrom('x', '😀'), (piece, end, filler) => {
+      const { matches } = selector`s LIKE ${`%${piece}%`}`
+      const [short, long] = [10, 1200].map((length) => matches({ properties: { s: filler.repeat(length) + end } }))
+      expect(long).toBe(short)
+    }),
+    seeded(2000),
+  )
+})
+
 test('decimal text converts to the nearest double', () => {
   fc.assert(
     fc.property(fc.stringMatching(/^\d{1,9}\.\d{0,9}$/), (text) => asNumber(text, true) === Number(text)),

@@ -42,6 +42,13 @@ describe('combining', () => {
     expect(chain.matches(withProperties({ a: 19_999 }))).toBe(true)
   })
 
+  test('refuses to grow past the limit', () => {
+    let doubled = compile('a OR b')
+    expect(() => {
+      for (;;) doubled = doubled.or(doubled)
+    }).toThrow(expect.objectContaining({ code: 'SELECTOR_TOO_LONG' }))
+  })
+
   test('refuses to nest past the limit', () => {
     let nested = compile('a')
     for (let depth = 0; depth < MAX_DEPTH; depth++) nested = nested.or('b').and('c')

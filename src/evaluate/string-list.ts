@@ -6,6 +6,8 @@ export interface StringList {
   endings: number[]
 }
 
+/** Up to this many strings are quicker to compare in turn. */
+export const LONGEST_CHAIN = 4
 /** Past this many strings, nearly every bit is set, and interning them all would slow compiling. */
 const MOST_INTERNED = 1000
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { InvalidSelectorError } from './error.ts'
 import { parse } from './parse.ts'
-import { MAX_DEPTH, MAX_LENGTH } from './parser.ts'
+import { MAX_DEPTH, MAX_LENGTH, MAX_TERMS } from './parser.ts'
 import { print } from './printer.ts'
 
 function errorOf(text) {
@@ -118,6 +118,12 @@ describe('limits', () => {
   test('text is accepted up to the length limit and refused past it', () => {
     expect(parse('é'.repeat(MAX_LENGTH)).kind).toBe('name')
     expect(errorOf('a'.repeat(MAX_LENGTH + 1)).code).toBe('SELECTOR_TOO_LONG')
+  })
+
+  test('terms are accepted up to their limit and refused past it', () => {
+    expect(parse(`${'a OR '.repeat(MAX_TERMS - 1)}a`).operands).toHaveLength(MAX_TERMS)
+    expect(errorOf(`${'a OR '.repeat(MAX_TERMS)}a`).code).toBe('SELECTOR_TOO_LONG')
+    expect(errorOf(`a LIKE '${'%a'.repeat(MAX_TERMS)}'`).code).toBe('SELECTOR_TOO_LONG')
   })
 
   test('a number of a million digits is refused', () => {

@@ -12,6 +12,8 @@ import {
 
 /** The longest selector, in UTF-16 code units. */
 export const MAX_LENGTH = 4 * 2 ** 20
+/** The most names, values and LIKE `%` in a selector, which bounds its memory. The strings of an IN are not counted. */
+export const MAX_TERMS = 250_000
 /** The deepest nesting of parentheses, NOTs and signs. `NOT (` is one level. */
 export const MAX_DEPTH = 256
 
@@ -19,6 +21,7 @@ export const MAX_DEPTH = 256
 export class Parser extends Scanner {
   /** The deepest nesting that was met. */
   deepest = 0
+  terms = 0
   #depth = 0
 
   selector(): Expression {
@@ -85,6 +88,7 @@ export class Parser extends Scanner {
     if (this.#accept('LIKE')) {
       const operand = this.#subject(left, start)
       const pattern = this.#expect('string')
+      for (let at = pattern.indexOf('%'); at >= 0; at = pattern.indexOf('%', at + 1)) this.#countTerm()
       const character = this.#accept('ESCAPE') ? this.#expect('string') : undefined
       if (character !== undefined && !/^.$/su.test(character)) {
         this.fail('SELECTOR_ESCAPE', 'ESCAPE takes one character', this.previousStart)
@@ -153,8 +157,13 @@ export class Parser extends Scanner {
       this.#depth = depth
       if (this.token !== ')') this.#expected(')')
     } else this.#expected('a name or a value')
+    if (token !== '(') this.#countTerm()
     this.advance()
     return node
+  }
+
+  #countTerm(): void {
+    if (++this.terms > MAX_TERMS) this.fail('SELECTOR_TOO_LONG', `More than ${MAX_TERMS} names and values`)
   }
 
   /** Returns the depth to come back to. */

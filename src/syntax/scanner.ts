@@ -86,7 +86,8 @@ export class Scanner {
   /** The value of the number token. 2^63 is let through after a minus sign. */
   number(afterMinus: boolean): Numeric {
     let digits = this.value
-    let value: Numeric
+    let value: Numeric = Number(digits)
+    if (isSafe(value) && `${value}` === digits) return value
     if (/^0x|^\d+l?$/i.test(digits)) {
       digits = digits.replace(/l$/i, '').replace(/^0(?=\d)/, '0o')
       value = Number(digits)
