@@ -102,12 +102,9 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
     }
     const { values } = leaf
     if (values.length > LONGEST_CHAIN) return `isListed(${constant(toList(values))},v)`
-    const equal = values.map((value) => `v===${constant(value)}`).join('||')
-    const [only] = values
-    // Most strings that differ are turned away without a call.
-    return only && values.length === 1
-      ? `v.length===${constant(only.length)}&&v.charCodeAt(0)===${constant(only.charCodeAt(0))}&&${equal}`
-      : equal
+    // The first character turns most other strings away without a call.
+    const equal = values.map((value) => `c===${constant(value ? value.charCodeAt(0) : -1)}&&v===${constant(value)}`)
+    return `c=v.length?v.charCodeAt(0):-1,${equal.join('||')}`
   }
 
   /** Doubles do the work while every value is one and no result needs more digits. Otherwise the operations do. */
@@ -156,7 +153,7 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
   let factory = cache.get(body)
   if (!factory) {
     const parameters = constants.map((_, at) => `k${at}`)
-    const declarations = `var v${locals}${readsProperties ? ',p=view.properties(m)??none' : ''}`
+    const declarations = `var v,c${locals}${readsProperties ? ',p=view.properties(m)??none' : ''}`
     const source = `"use strict";return(${parameters})=>m=>{${declarations};return ${body}}`
     factory = new Function('view', ...Object.keys(HELPERS), source)(view, ...Object.values(HELPERS)) as Factory
     if (cache.size >= CACHE_LIMIT) cache.delete(cache.keys().next().value as string)
