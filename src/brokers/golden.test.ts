@@ -38,6 +38,7 @@ const SELECTORS = [
   '10 - n <> 4',
   'price * count > 100',
   '-a / (b - 1) <= c',
+  'a / b > 1',
   'a = b',
   'a < b',
   "shirtType = 'polo' AND JMSPriority > 8 AND male = true",

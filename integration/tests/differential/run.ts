@@ -1,3 +1,4 @@
+import { inspect } from 'node:util'
 import fc from 'fast-check'
 import { compile } from 'jms-selector'
 import { collector, type LiveBroker, type Protocol } from '../support/live.ts'
@@ -39,10 +40,7 @@ export const emptyTally = (): Tally => ({
 /** On a queue each selector gets only what those before it left. */
 export const SELECTORS_PER_ROUND: Record<Kind, number> = { queue: 5, topic: 20, stream: 20 }
 
-const show = (value: unknown) =>
-  JSON.stringify(value, (_, each) =>
-    typeof each === 'bigint' ? `${each}n` : typeof each === 'number' ? `${Object.is(each, -0) ? '-0' : each}#` : each,
-  )
+const show = (value: unknown) => inspect(value, { depth: null, breakLength: Infinity, compact: true })
 
 /** Random messages from every kind of producer, and random selectors through one kind of consumer. */
 export async function runRound(live: LiveBroker, { consumer, kind, seed }: Round, tally: Tally): Promise<void> {

@@ -65,14 +65,16 @@ export function compareArithmetic(
 ): Formula {
   if (operator === '<>') return not(compareArithmetic(left, '=', right, spell))
 
-  // What comes first in a chain sets the type of all of it. Adding zero turns -0.0 into 0.0.
+  // What comes first in a chain sets the type of all of it, and must not be text, which `+` would join.
+  // Adding zero turns -0.0 into 0.0.
   function work(node: Expression, one: string, isFirst = true): string {
     if (node.kind === 'sign') return `(0 ${node.operator} ${work(node.operand, one)})`
     if (node.kind === 'arithmetic') {
-      const steps = node.rest.map(({ operator, operand }) => {
-        const text = work(operand, one, false)
-        return operator === '/' && operand.kind !== 'number' ? ` / (${text} + 0)` : ` ${operator} ${text}`
-      })
+      const steps = node.rest.map(({ operator, operand }) =>
+        operator === '/' && operand.kind !== 'number'
+          ? ` / (${work(operand, one)} + 0)`
+          : ` ${operator} ${work(operand, one, false)}`,
+      )
       return `(${work(node.first, one)}${steps.join('')})`
     }
     const text = node.kind === 'name' ? spell(node.name) : numberLiteral((node as NumberLiteral).value)
