@@ -77,6 +77,7 @@ class JmsProducer {
       case "float" -> message.setFloatProperty(name, Float.parseFloat(value));
       case "double" -> message.setDoubleProperty(name, Double.parseDouble(value));
       case "string" -> message.setStringProperty(name, value);
+      case "list" -> message.setObjectProperty(name, java.util.List.of(value));
       case "null" -> message.setObjectProperty(name, null);
       default -> throw new IllegalArgumentException("Unknown property type: " + type);
     }

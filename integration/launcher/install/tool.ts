@@ -1,11 +1,13 @@
 import { stripVTControlCharacters } from 'node:util'
-import { type ExecaError, execa } from 'execa'
+import type { ExecaError } from 'execa'
 import { Missing } from '../errors.ts'
 import type { Progress } from '../recipe.ts'
 import { withProgress } from './progress.ts'
 
 /** Runs a program that the user has to have, and resolves with all that it printed. */
 export async function runTool(program: string, args: string[], progress: Progress): Promise<string> {
+  // Loaded only when something has to be installed: it is slow to load, and an ES module, which not all can require.
+  const { execa } = await import('execa')
   const run = execa(program, args, { all: true, stdin: 'ignore' })
   let latest = program
   run.all.on('data', (chunk) => {
