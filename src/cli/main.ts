@@ -1,6 +1,22 @@
 #!/usr/bin/env node
-import { Command } from 'commander'
+import { run } from './program.ts'
 
-await new Command('jms-selector')
-  .description('Check JMS selectors, and try them on files and live brokers.')
-  .parseAsync()
+const { stdout, stderr, env } = process
+const interruption = new AbortController()
+
+const code = await run(process.argv.slice(2), {
+  stdin: () => process.stdin,
+  stdout,
+  stderr,
+  env,
+  cwd: process.cwd(),
+  trapInterrupts() {
+    // npx passes on a Ctrl-C that the terminal has already delivered, so a second one must not cut the clean-up short.
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => interruption.abort(signal))
+    return interruption.signal
+  },
+})
+
+// A silent broker's socket would keep the process alive.
+await Promise.all([stdout, stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))))
+process.exit(code)

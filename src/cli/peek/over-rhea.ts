@@ -1,0 +1,144 @@
+import type { EventContext, Message, Receiver, Source } from 'rhea'
+import { type SelectorReceiverOptions, toJms } from '../../../adapters/rhea/index.ts'
+import type { RawConnection } from '../../../adapters/rhea/internals.ts'
+import { Management } from '../../../adapters/rhea/management.ts'
+import { artemis, classic, rabbitmq } from '../../brokers/index.ts'
+import { isAtLeast } from '../../consume/keeping.ts'
+import { ArtemisManagement } from '../connect/artemis-management.ts'
+import type { RheaSession } from '../connect/rhea.ts'
+import { Refusal } from '../connect/session.ts'
+import {
+  beginHolding,
+  classicName,
+  endHolding,
+  type Look,
+  MOST_HELD,
+  missing,
+  rabbitName,
+  unknownBroker,
+  unsafe,
+} from './look.ts'
+
+const BATCH = 500
+const STREAM_OFFSET = 'rabbitmq:stream-offset-spec'
+const DATA_SECTION = 0x75
+
+export async function peekOverRhea(session: RheaSession, look: Look): Promise<void> {
+  const { broker, peer } = session
+  if (broker === artemis) return peekArtemis(session, look)
+  if (broker === rabbitmq) return peekRabbit(session, look)
+  if (broker !== classic) throw unknownBroker(peer.product)
+  const name = classicName(look.target)
+  if (look.target.kind === 'topic') return listen(session, look, { address: `topic://${name}` })
+  return browse(session, look, { address: `queue://${name}` })
+}
+
+async function peekArtemis(session: RheaSession, look: Look): Promise<void> {
+  const { target } = look
+  const found = await findOnArtemis(session, look).catch((error) => {
+    if (!(error instanceof Refusal)) throw error
+    look.note('without the manage permission there is no asking whether it exists, so Artemis may create it')
+    return { address: target.text, kind: target.kind ?? 'queue' }
+  })
+  if (!found) throw missing(target)
+  const source = { address: found.address, capabilities: [found.kind] }
+  return found.kind === 'topic' ? listen(session, look, source) : browse(session, look, source)
+}
+
+/** Attaching to a name that does not exist would create it. A prefix is part of the name unless an acceptor strips it. */
+async function findOnArtemis(session: RheaSession, { target }: Look) {
+  const management = await ArtemisManagement.overAmqp(session)
+  for (const name of new Set([target.text, target.name])) {
+    const [first, second] = name.split('::') as [string, string?]
+    const address = target.kind === 'topic' && !second ? undefined : await management.addressOf(second ?? first)
+    if (address !== undefined && (!second || address === first)) {
+      return { address: `${address}::${second ?? first}`, kind: 'queue' }
+    }
+    const types = second ? [] : await management.routingTypes(name)
+    if (types.includes('MULTICAST')) return { address: name, kind: 'topic' }
+    if (types.length > 0) throw unsafe(`${name} is an anycast address. Name one of its queues, and leave out --topic`)
+  }
+  return undefined
+}
+
+async function peekRabbit(session: RheaSession, look: Look): Promise<void> {
+  const name = rabbitName(look.target)
+  if (!isAtLeast(session.peer, 4, 0)) throw unsafe('before 4.0, RabbitMQ tells nothing of a queue. Add --amqp 0-9-1')
+  if (look.target.kind === 'topic') return listen(session, look, { address: `/topic/${name}` })
+
+  const management = new Management(session.connection as unknown as RawConnection)
+  const queue = await session.answer(management.describe(name))
+  await session.answer(management.close())
+  if (!queue) throw missing(look.target)
+  const address = `/queues/${encodeURIComponent(name)}`
+  if (queue.type === 'stream') {
+    const filter = { [STREAM_OFFSET]: session.connection.container.types.wrap_described('first', STREAM_OFFSET) }
+    look.begin('stream')
+    return readToEnd(session, look, await open(session, look, { source: { address, filter } }))
+  }
+  if (queue.auto_delete)
+    throw unsafe('the queue is deleted when its last consumer leaves. Add --amqp 0-9-1, which needs none')
+  if (queue.arguments['x-single-active-consumer']) {
+    throw unsafe('the queue serves one consumer at a time. Add --amqp 0-9-1, which needs none')
+  }
+  const most = beginHolding(look, { type: queue.type, ready: queue.message_count, consumers: queue.consumer_count })
+  if (most > 0) await readToEnd(session, look, await open(session, look, { source: address, autoaccept: false }), most)
+  endHolding(queue.message_count)
+}
+
+async function listen(session: RheaSession, look: Look, source: Source): Promise<void> {
+  const selector = look.wantsAll ? undefined : look.selector
+  await open(session, look, { source, selector, unmatched: 'discard', credit_window: BATCH })
+  look.begin('topic')
+  await session.forever()
+}
+
+async function browse(session: RheaSession, look: Look, source: Source): Promise<void> {
+  const isFiltered = !look.wantsAll && session.broker.translate(look.selector, 'amqp-1.0').exact
+  const selector = isFiltered ? look.selector : undefined
+  const receiver = await open(session, look, { source: { ...source, distribution_mode: 'copy' }, selector })
+  // It has had no credit yet.
+  if (receiver.source.distribution_mode !== 'copy') throw unsafe('the broker did not agree to a browser')
+  look.begin('queue')
+  await readToEnd(session, look, receiver)
+}
+
+async function open(session: RheaSession, look: Look, options: SelectorReceiverOptions): Promise<Receiver> {
+  // rhea stalls once its session's buffer is full of unsettled deliveries.
+  const own = session.connection.create_session(2 * MOST_HELD)
+  own.begin()
+  if (options.selector) look.filtersUpstream()
+  const receiver = own.open_receiver({ credit_window: 0, ...options })
+  receiver.on('message', ({ message }: EventContext) =>
+    look.see({ ...toJms(message as Message), body: bodyOf(message) }),
+  )
+  await session.answer(receiver.ready)
+  session.onClose(async () => receiver[Symbol.asyncDispose]())
+  return receiver
+}
+
+function bodyOf(message: Message | undefined): unknown {
+  const body = message?.body
+  if (body?.typecode === undefined) return body
+  return body.typecode === DATA_SECTION && body.multiple ? Buffer.concat(body.content) : body.content
+}
+
+/** Asks for a batch at a time. The broker gives back the credit that it has no messages for, which marks the end. */
+async function readToEnd(session: RheaSession, look: Look, receiver: Receiver, most = Infinity): Promise<void> {
+  for (let left = most; left > 0; left -= BATCH) {
+    let owed = Math.min(left, BATCH)
+    const batch = new Promise<void>((resolve) => {
+      const onMessage = () => --owed === 0 && finish()
+      const finish = () => {
+        receiver.off('message', onMessage).off('receiver_drained', finish)
+        resolve()
+      }
+      receiver.on('message', onMessage).on('receiver_drained', finish)
+    })
+    receiver.add_credit(owed)
+    receiver.drain_credit()
+    await session.wait(batch)
+    if (owed > 0) return
+    await session.wait(look.room())
+  }
+}
