@@ -16,8 +16,8 @@ function unescapeXml(text: string): string {
 const MISTAKES: [pattern: RegExp, advice: string, replacement: Replacement, only?: Fault['code']][] = [
   [/^=+\s*NULL\b/i, 'Use IS NULL', ' IS NULL'],
   [/^(<>|!=+)\s*NULL\b/i, 'Use IS NOT NULL', ' IS NOT NULL'],
-  [/^!=+/, 'Use <>', '<>'],
-  [/^==+/, 'Use =', '='],
+  [/^!=+/, 'Use <> for "not equal"', '<>'],
+  [/^==+/, 'Use = for "equal"', '='],
   [/^=([<>])/, 'Put = last', '$1='],
   [/^(&amp;&amp;|&&)/, 'Use AND', ' AND '],
   [/^\|\|/, 'Use OR', ' OR '],

@@ -8,7 +8,7 @@ import { corpus } from './corpus.ts'
 /** Anything that could steer a terminal, but for the line breaks of a report. */
 const RAW_CONTROL = /(?!\n)[\p{Cc}\p{Cf}\p{Cs}]/u
 
-export function withoutSpans(tree: Expression): string {
+function withoutSpans(tree: Expression): string {
   return JSON.stringify(tree, (key, value) => {
     if (key === 'start' || key === 'end') return undefined
     return typeof value === 'bigint' ? `${value}n` : value
