@@ -306,6 +306,15 @@ describeBroker('classic', () => {
     })
   })
 
+  test("a Java producer's list fails its send under `>` as typed, and under no translation", async () => {
+    const live = useBroker('classic')
+    const send = (topic) =>
+      live.publish('jms', topic, [{ body: 'm', properties: { n: { type: 'list', value: '1' }, m: 1 } }])
+    const selectors = ['n > 5', 'n = 0', 'n * m > 1', 'n = m', 'm = n']
+    expect(await selectedExactly(live, 'amqp10', selectors, send)).toEqual(selectors.map(() => []))
+    await expect(selected(live, 'amqp10', [withMarker('n > 5')], send)).rejects.toThrow(/Comparable/)
+  })
+
   test("its cache of selectors makes one client's text convert for another, but never ours", async () => {
     const live = useBroker('classic')
     const selector = withMarker(`n > ${Date.now()}.5`)

@@ -60,10 +60,16 @@ describe.each(PUSHING)('$name over $protocol', ({ broker, protocol }) => {
 })
 
 test('the reason names each clause that the broker cannot run, as it was typed', () => {
-  const selector = compile('a = \'x\' AND "x-tier"\n  = 1 AND NOT JMSRedelivered')
+  const selector = compile('a = \'x\' AND "x-tier"\n= 1 AND NOT JMSRedelivered')
   expect(classic.translate(selector, 'amqp-1.0').reason).toBe(
     'ActiveMQ Classic cannot run `"x-tier" = 1`: it cannot select on "x-tier"; nor `JMSRedelivered`: it cannot select on JMSRedelivered',
   )
+})
+
+test('the reason spells out control characters', () => {
+  const { reason } = classic.translate(compile(`"\x1b[2J" = 'a' AND p = 'a\n\0'`), 'stomp')
+  expect(reason).toContain('\\u{1b}[2J')
+  expect(reason).not.toMatch(/\p{Cc}/u)
 })
 
 test('an OR with a clause that is not pushed is not pushed', () => {

@@ -1,6 +1,7 @@
 import { asComparisons } from '../evaluate/interpret.ts'
 import { readPattern } from '../evaluate/like.ts'
 import type { Selector } from '../evaluate/selector.ts'
+import { oneLine, printable } from '../syntax/printable.ts'
 import { type Expression, MIRRORED, namesIn } from '../syntax/tree.ts'
 import type { Translation } from './broker.ts'
 import { type Dialect, Inexact, isNumberHeader, refuse } from './dialect.ts'
@@ -136,12 +137,11 @@ export function translate(selector: Selector, broker: string, dialect: Dialect):
 
 function describe(selector: Selector, gaps: readonly Gap[]): string {
   const distinct = [...new Map(gaps.map((gap) => [gap.clause.start, gap])).values()]
-  const named = distinct.slice(0, 3).map(({ clause, why }) => `${clauseOf(selector, clause)}: ${why}`)
+  const named = distinct.slice(0, 3).map(({ clause, why }) => `${clauseOf(selector, clause)}: ${printable(why, 150)}`)
   return named.join('; nor ') + (distinct.length > 3 ? `; nor ${distinct.length - 3} more clauses` : '')
 }
 
 /** A clause as the user typed it, for a message. */
 export function clauseOf(selector: Selector, { start, end }: Expression): string {
-  const text = selector.text.slice(start, Math.min(end, start + 100)).replace(/\s+/g, ' ')
-  return `\`${text}${end - start > 100 ? '…' : ''}\``
+  return `\`${oneLine(selector.text.slice(start, end), 100)}\``
 }

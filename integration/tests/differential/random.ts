@@ -154,6 +154,7 @@ const anyPredicate = weighted<string>(
   [8, header],
   [2, spaced(pick('', '-'), numberName, arithmetic, pick('2', '2.5', '-3', '65536'), operator, numberLiteral)],
   [1, spaced(operand, arithmetic, pick('size', 'count'), operator, fc.oneof(smallLiteral, operand))],
+  [1, spaced(pick('', '-'), '(', operand, arithmetic, smallLiteral, ')', arithmetic, operand, operator, smallLiteral)],
   [
     1,
     fc.oneof(spaced('size', operator, 'count'), spaced(pick('color', 'vip', 'size'), equality, pick('shade', 'vip'))),
