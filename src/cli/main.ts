@@ -18,5 +18,4 @@ const code = await run(process.argv.slice(2), {
 })
 
 // A silent broker's socket would keep the process alive.
-await Promise.all([stdout, stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))))
 process.exit(code)

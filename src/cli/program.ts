@@ -1,9 +1,11 @@
 import { constants } from 'node:os'
 import { Command, CommanderError } from 'commander'
 import metadata from '../../package.json' with { type: 'json' }
+import { ignore } from '../consume/alarm.ts'
 import { messageOf } from '../consume/errors.ts'
 import { InvalidSelectorError } from '../index.ts'
 import { declareCommands } from './commands.ts'
+import { abortable } from './connect/session.ts'
 import { Exit, Failure } from './exit.ts'
 import { toJson } from './json.ts'
 import { type Host, Output, type Terminal } from './terminal.ts'
@@ -43,14 +45,17 @@ export async function run(args: string[], host: Host): Promise<number> {
       exitCode = Exit.badSelector
     } else if (error !== interruption?.reason) {
       complain(messageOf(error))
-      exitCode = error instanceof Failure ? error.exitCode : interruption ? Exit.broker : Exit.badInput
+      exitCode = error instanceof Failure ? error.exitCode : Exit.badInput
     }
   }
 
-  await out.flushed()
+  // A reader that has stalled must not keep an interrupted command alive.
+  const flushed = Promise.all([out.flushed(), err.flushed()])
+  await (interruption ? abortable(flushed, interruption).catch(ignore) : flushed)
   if (interruption?.aborted) return 128 + constants.signals[interruption.reason as NodeJS.Signals]
   if (!out.broken.aborted || out.broken.reason.code === 'EPIPE') return exitCode
   complain(`cannot write the output: ${messageOf(out.broken.reason)}`)
+  await err.flushed()
   return Exit.badInput
 }
 

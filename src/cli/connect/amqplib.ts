@@ -14,7 +14,7 @@ export class AmqplibSession extends Session {
   /** A channel that is closed, and so gives back what it holds, before the connection is. */
   async channel(): Promise<ConfirmChannel> {
     const channel = await this.answer(this.#model.createConfirmChannel())
-    this.onClose(async () => channel.close())
+    this.onClose(() => channel.close())
     // The call that caused the error rejects with it too.
     return channel.on('error', () => {})
   }

@@ -60,23 +60,28 @@ export class ArtemisManagement {
 
   /** `ANYCAST`, `MULTICAST` or both, and none for an address that does not exist. */
   async routingTypes(address: string): Promise<string[]> {
-    return (await this.#read(`address.${address}`, 'routingTypes')) ?? []
+    return (await this.#about<string[]>('address', address, 'routingTypes')) ?? []
   }
 
   /** Where the queue of this name is bound, if there is one. */
   addressOf(queue: string): Promise<string | undefined> {
-    return this.#read(`queue.${queue}`, 'address')
+    return this.#about('queue', queue, 'address')
   }
 
   async deleteAddress(address: string): Promise<void> {
     const { succeeded, body } = await this.#ask(...deletion(address))
-    if (!succeeded && !/AMQ229203|does not exist/i.test(body)) throw new Refusal(body)
+    if (!succeeded && (await this.routingTypes(address)).length > 0) throw new Refusal(body)
   }
 
-  async #read<T>(resource: string, attribute: string): Promise<T | undefined> {
+  /** Artemis words its answer about a missing resource like any other failure, so this looks in the list first. */
+  async #about<T>(kind: 'address' | 'queue', name: string, attribute: string): Promise<T | undefined> {
+    const names = await this.#read<string[]>('broker', `${kind}Names`)
+    return names.includes(name) ? this.#read<T>(`${kind}.${name}`, attribute) : undefined
+  }
+
+  async #read<T>(resource: string, attribute: string): Promise<T> {
     const { succeeded, body } = await this.#ask({ _AMQ_ResourceName: resource, _AMQ_Attribute: attribute }, '[]')
-    if (succeeded) return JSON.parse(body)[0]
-    if (/Cannot find resource|AMQ229067/.test(body)) return undefined
-    throw new Refusal(body)
+    if (!succeeded) throw new Refusal(body)
+    return JSON.parse(body)[0]
   }
 }

@@ -72,12 +72,14 @@ export abstract class Session {
     this.#stop.throwIfAborted()
     this.peer = { ...this.peer, ...(await this.answer(this.connect()).catch((error) => this.#failToOpen(error))) }
     this.#state = 'open'
+    this.onClose(() => this.disconnect())
     try {
       return await work(this)
+    } catch (error) {
+      throw error instanceof Failure || this.#stop.aborted ? error : new Failure('broker', messageOf(error))
     } finally {
       this.#state = 'closing'
-      for (const undo of this.#undoing.reverse()) await this.answer(undo()).catch(ignore)
-      if (!this.#lost.signal.aborted) await this.answer(this.disconnect()).catch(ignore)
+      for (const undo of this.#undoing.reverse()) await this.answer(Promise.resolve().then(undo)).catch(ignore)
     }
   }
 
@@ -101,6 +103,16 @@ export abstract class Session {
       timer = setTimeout(fail, patience * 1000)
     })
     return this.wait(Promise.race([promise, silence])).finally(() => clearTimeout(timer))
+  }
+
+  /** Waits so many milliseconds, or until `sooner` resolves. */
+  pause(milliseconds: number, sooner?: Promise<unknown>): Promise<unknown> {
+    let timer: NodeJS.Timeout
+    const over = new Promise((resolve) => {
+      timer = setTimeout(resolve, milliseconds)
+      sooner?.then(resolve)
+    })
+    return this.wait(over).finally(() => clearTimeout(timer))
   }
 
   /** Waits until the command is stopped. */

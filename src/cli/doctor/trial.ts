@@ -50,16 +50,14 @@ export async function trial(session: Session, bench: Bench, theCase: Case, way: 
 
   // A broker that was slow to take the messages gets longer to deliver them.
   const took = performance.now() - started
-  await session.wait(Promise.race([complete, pause(SETTLING[way] + 2 * took)]))
-  await session.wait(pause(SETTLING.complete))
+  await session.pause(SETTLING[way] + 2 * took, complete)
+  await session.pause(SETTLING.complete)
 
   const missed = matching.filter((sample) => !arrived.has(sample)).map(({ label }) => label)
   const extra = others.filter((sample) => arrived.has(sample)).map(({ label }) => label)
   if (missed.length + extra.length === 0) return { verdict: 'right', where }
   return { verdict: arrived.size === samples.length ? 'ignored' : 'wrong', missed, extra, where }
 }
-
-const pause = (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds).unref())
 
 /**
  * Classic caches a parsed selector by its text for all clients, along with whether STOMP made it convert strings. Extra

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 
 const NEWLINE = 0x0a
-export const LONGEST_LINE = 64 * 2 ** 20
+const LONGEST_LINE = 64 * 2 ** 20
 
 /** Stands for a line that cannot be read as text. */
 export class BadLine extends Error {}

@@ -11,6 +11,7 @@ import {
 } from '../selector-input.ts'
 import { counted, escaped, type Output, type Terminal } from '../terminal.ts'
 import { BadLine, linesOf } from './lines.ts'
+import { misplacedFinder } from './misplaced.ts'
 import { parseMessage } from './parse-message.ts'
 
 export interface MatchFlags extends SelectorFlags {
@@ -31,6 +32,7 @@ export async function match(operands: string[], flags: MatchFlags, terminal: Ter
   }
   const selector = compileAndWarn(await selectorText(argument, flags, terminal), flags.convertStrings, terminal)
   const { names } = selector
+  const findMisplaced = misplacedFinder(names)
   const show = showerFor(selector, flags, out)
   let number = 0
   let messages = 0
@@ -49,6 +51,8 @@ export async function match(operands: string[], flags: MatchFlags, terminal: Ter
         if (line.trim() === '') continue
         const message = parseMessage(line, names)
         const matches = selector.matches(message)
+        const misplaced = findMisplaced(message)
+        if (misplaced) err.labelled('warning', `on line ${number}, ${misplaced}`)
         messages++
         if (matches) matched++
         first ??= { number, explanation: selector.explain(message) }

@@ -1,5 +1,8 @@
 import { unescape as percentDecode } from 'node:querystring'
+import { rabbitmq } from '../../brokers/index.ts'
+import type { SelectorOptions } from '../../consume/index.ts'
 import type { JmsMessage, Selector } from '../../index.ts'
+import type { Session } from '../connect/session.ts'
 import { Failure } from '../exit.ts'
 import { counted } from '../terminal.ts'
 
@@ -50,6 +53,14 @@ export function toTarget(text: string, isTopic: boolean | undefined): Target {
   if (!name) throw new Failure('badInput', 'the destination has no name')
   if (isTopic && spelled === 'queue') throw new Failure('badInput', `--topic was given, but ${text} names a queue`)
   return { text, name, kind: isTopic ? 'topic' : spelled }
+}
+
+/** Has the broker filter where it alone can decide. Only for a subscription whose deliveries are copies. */
+export function pushing({ broker, peer }: Session, look: Look): SelectorOptions {
+  const { selector, wantsAll } = look
+  if (wantsAll || broker === rabbitmq || !broker.translate(selector, peer.protocol).exact) return {}
+  look.filtersUpstream()
+  return { selector, unmatched: 'discard' }
 }
 
 /** Classic reads a comma as a list of destinations of either kind, and a `?` as the start of options. */

@@ -70,7 +70,7 @@ async function readStream(
   while (hasMoved) {
     hasMoved = false
     await session.wait(look.room())
-    await session.wait(new Promise((resolve) => setTimeout(resolve, STREAM_QUIET)))
+    await session.pause(STREAM_QUIET)
   }
 }
 

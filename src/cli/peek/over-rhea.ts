@@ -1,12 +1,14 @@
 import type { EventContext, Message, Receiver, Source } from 'rhea'
-import { type SelectorReceiverOptions, toJms } from '../../../adapters/rhea/index.ts'
+import { type SelectorOptions, type SelectorReceiverOptions, toJms } from '../../../adapters/rhea/index.ts'
 import type { RawConnection } from '../../../adapters/rhea/internals.ts'
 import { Management } from '../../../adapters/rhea/management.ts'
 import { artemis, classic, rabbitmq } from '../../brokers/index.ts'
 import { isAtLeast } from '../../consume/keeping.ts'
+import { asyncDispose } from '../../consume/subscription.ts'
 import { ArtemisManagement } from '../connect/artemis-management.ts'
 import type { RheaSession } from '../connect/rhea.ts'
 import { Refusal } from '../connect/session.ts'
+import { Failure } from '../exit.ts'
 import {
   beginHolding,
   classicName,
@@ -14,12 +16,15 @@ import {
   type Look,
   MOST_HELD,
   missing,
+  pushing,
   rabbitName,
   unknownBroker,
   unsafe,
 } from './look.ts'
 
 const BATCH = 500
+const CLASSIC_PAGE = 400
+const CLASSIC_QUIET = 500
 const STREAM_OFFSET = 'rabbitmq:stream-offset-spec'
 const DATA_SECTION = 0x75
 
@@ -27,10 +32,29 @@ export async function peekOverRhea(session: RheaSession, look: Look): Promise<vo
   const { broker, peer } = session
   if (broker === artemis) return peekArtemis(session, look)
   if (broker === rabbitmq) return peekRabbit(session, look)
-  if (broker !== classic) throw unknownBroker(peer.product)
+  if (broker === classic) return peekClassic(session, look)
+  throw unknownBroker(peer.product)
+}
+
+async function peekClassic(session: RheaSession, look: Look): Promise<void> {
   const name = classicName(look.target)
   if (look.target.kind === 'topic') return listen(session, look, { address: `topic://${name}` })
-  return browse(session, look, { address: `queue://${name}` })
+  // Classic creates a missing queue unless it is named in a list. With a selector, its browser would stop at the first
+  // page that has no match.
+  const receiver = await browse(session, look, { address: `queue://${name},${name}` })
+  // It also answers a drain while it is still fetching the next page.
+  let total = await readToEnd(session, look, receiver)
+  for (let more = 1; more > 0; total += more) {
+    await session.pause(CLASSIC_QUIET)
+    more = await readToEnd(session, look, receiver)
+  }
+  if (total === 0) look.note('the queue is empty or does not exist: Classic does not tell which')
+  if (total === CLASSIC_PAGE) {
+    throw new Failure(
+      'incomplete',
+      `there may be more: under a destination policy, Classic shows only maxBrowsePageSize messages, by default ${CLASSIC_PAGE}`,
+    )
+  }
 }
 
 async function peekArtemis(session: RheaSession, look: Look): Promise<void> {
@@ -42,7 +66,8 @@ async function peekArtemis(session: RheaSession, look: Look): Promise<void> {
   })
   if (!found) throw missing(target)
   const source = { address: found.address, capabilities: [found.kind] }
-  return found.kind === 'topic' ? listen(session, look, source) : browse(session, look, source)
+  if (found.kind === 'topic') return listen(session, look, source)
+  await readToEnd(session, look, await browse(session, look, source, pushing(session, look)))
 }
 
 /** Attaching to a name that does not exist would create it. A prefix is part of the name unless an acceptor strips it. */
@@ -74,7 +99,8 @@ async function peekRabbit(session: RheaSession, look: Look): Promise<void> {
   if (queue.type === 'stream') {
     const filter = { [STREAM_OFFSET]: session.connection.container.types.wrap_described('first', STREAM_OFFSET) }
     look.begin('stream')
-    return readToEnd(session, look, await open(session, look, { source: { address, filter } }))
+    await readToEnd(session, look, await open(session, look, { source: { address, filter } }))
+    return
   }
   if (queue.auto_delete)
     throw unsafe('the queue is deleted when its last consumer leaves. Add --amqp 0-9-1, which needs none')
@@ -87,33 +113,29 @@ async function peekRabbit(session: RheaSession, look: Look): Promise<void> {
 }
 
 async function listen(session: RheaSession, look: Look, source: Source): Promise<void> {
-  const selector = look.wantsAll ? undefined : look.selector
-  await open(session, look, { source, selector, unmatched: 'discard', credit_window: BATCH })
+  await open(session, look, { source, ...pushing(session, look), credit_window: BATCH })
   look.begin('topic')
   await session.forever()
 }
 
-async function browse(session: RheaSession, look: Look, source: Source): Promise<void> {
-  const isFiltered = !look.wantsAll && session.broker.translate(look.selector, 'amqp-1.0').exact
-  const selector = isFiltered ? look.selector : undefined
-  const receiver = await open(session, look, { source: { ...source, distribution_mode: 'copy' }, selector })
+async function browse(session: RheaSession, look: Look, source: Source, options?: SelectorOptions): Promise<Receiver> {
+  const receiver = await open(session, look, { source: { ...source, distribution_mode: 'copy' }, ...options })
   // It has had no credit yet.
   if (receiver.source.distribution_mode !== 'copy') throw unsafe('the broker did not agree to a browser')
   look.begin('queue')
-  await readToEnd(session, look, receiver)
+  return receiver
 }
 
 async function open(session: RheaSession, look: Look, options: SelectorReceiverOptions): Promise<Receiver> {
   // rhea stalls once its session's buffer is full of unsettled deliveries.
   const own = session.connection.create_session(2 * MOST_HELD)
   own.begin()
-  if (options.selector) look.filtersUpstream()
   const receiver = own.open_receiver({ credit_window: 0, ...options })
   receiver.on('message', ({ message }: EventContext) =>
     look.see({ ...toJms(message as Message), body: bodyOf(message) }),
   )
   await session.answer(receiver.ready)
-  session.onClose(async () => receiver[Symbol.asyncDispose]())
+  session.onClose(async () => receiver[asyncDispose]())
   return receiver
 }
 
@@ -123,22 +145,29 @@ function bodyOf(message: Message | undefined): unknown {
   return body.typecode === DATA_SECTION && body.multiple ? Buffer.concat(body.content) : body.content
 }
 
-/** Asks for a batch at a time. The broker gives back the credit that it has no messages for, which marks the end. */
-async function readToEnd(session: RheaSession, look: Look, receiver: Receiver, most = Infinity): Promise<void> {
-  for (let left = most; left > 0; left -= BATCH) {
-    let owed = Math.min(left, BATCH)
-    const batch = new Promise<void>((resolve) => {
-      const onMessage = () => --owed === 0 && finish()
-      const finish = () => {
-        receiver.off('message', onMessage).off('receiver_drained', finish)
-        resolve()
-      }
-      receiver.on('message', onMessage).on('receiver_drained', finish)
-    })
-    receiver.add_credit(owed)
-    receiver.drain_credit()
-    await session.wait(batch)
-    if (owed > 0) return
+/** Resolves with the number read. The broker gives back the credit that it has no messages for, which marks the end. */
+async function readToEnd(session: RheaSession, look: Look, receiver: Receiver, most = Infinity): Promise<number> {
+  let total = 0
+  for (let isFull = true; isFull && total < most; ) {
+    const credit = Math.min(most - total, BATCH)
+    const count = await session.wait(drain(receiver, credit))
+    total += count
+    isFull = count === credit
     await session.wait(look.room())
   }
+  return total
+}
+
+function drain(receiver: Receiver, credit: number): Promise<number> {
+  return new Promise((resolve) => {
+    let count = 0
+    const onMessage = () => ++count === credit && finish()
+    const finish = () => {
+      receiver.off('message', onMessage).off('receiver_drained', finish)
+      resolve(count)
+    }
+    receiver.on('message', onMessage).on('receiver_drained', finish)
+    receiver.add_credit(credit)
+    receiver.drain_credit()
+  })
 }

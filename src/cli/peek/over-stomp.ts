@@ -3,19 +3,18 @@ import { artemis, classic, rabbitmq } from '../../brokers/index.ts'
 import { ArtemisManagement } from '../connect/artemis-management.ts'
 import { Refusal } from '../connect/session.ts'
 import type { StompSession } from '../connect/stomp.ts'
-import { classicName, type Look, missing, rabbitName, type Target, unknownBroker, unsafe } from './look.ts'
+import { classicName, type Look, missing, pushing, rabbitName, type Target, unknownBroker, unsafe } from './look.ts'
 
 const isQueue = () =>
   unsafe("STOMP takes what it reads from a queue. Use the broker's amqp:// URL, or add --topic if this is a topic")
 
 export async function peekOverStomp(session: StompSession, look: Look): Promise<void> {
   const destination = await topicOf(session, look.target)
-  if (!look.wantsAll) look.filtersUpstream()
   const subscription = withSelectors(session.client, session.libraryOptions).subscribe(
     destination,
     (frame) => look.see({ ...toJms(frame), body: frame.binaryBody }),
     session.broker === artemis ? { 'subscription-type': 'MULTICAST' } : {},
-    { selector: look.wantsAll ? undefined : look.selector, unmatched: 'discard' },
+    pushing(session, look),
   )
   await session.answer(subscription.ready)
   look.begin('topic')
