@@ -3,7 +3,7 @@ import type { Peer } from '../../src/brokers/broker.ts'
 import { ignore } from '../../src/consume/alarm.ts'
 import { messageOf, refusedByBroker } from '../../src/consume/errors.ts'
 import { mayAutoDelete } from '../../src/consume/keeping.ts'
-import { probeSettings, type QueueFacts, typeIn } from '../../src/consume/queue-facts.ts'
+import { EXCLUSIVE, probeSettings, type QueueFacts, typeIn } from '../../src/consume/queue-facts.ts'
 import type { Sink, Source } from '../../src/consume/source.ts'
 import type { Endpoint } from '../../src/consume/subscribe.ts'
 import { ChannelCopier } from './copier.ts'
@@ -17,6 +17,7 @@ export function endpointFor(
   channel: RawChannel,
   found: Replies.AssertQueue,
   options: Options.Consume,
+  isExclusive: boolean,
 ): Endpoint<ConsumeMessage> {
   const { product, version } = channel.connection.serverProperties
   const peer: Peer = { protocol: 'amqp-0-9-1', product, version }
@@ -26,7 +27,7 @@ export function endpointFor(
     wire: wireFor(peer),
     obstacleTo: () => undefined,
     async inspect() {
-      const facts = await inspect(channel, found.queue)
+      const facts = isExclusive ? EXCLUSIVE : await inspect(channel, found.queue)
       return facts && { ...facts, consumers: found.consumerCount, isSoleConsumer: options.exclusive }
     },
     openSource: (sink, _filtering, _push, facts) => openSource(channel, found.queue, options, sink, facts),

@@ -102,9 +102,10 @@ export class ChannelLane implements Lane<ConsumeMessage> {
     )
   }
 
-  giveBack(deliveries: Delivery<ConsumeMessage>[]): void {
+  async giveBack(deliveries: Delivery<ConsumeMessage>[]): Promise<void> {
     this.#flush()
     this.#settle(deliveries as ChannelDelivery[], (channel, message, allUpTo) => channel.nack(message, allUpTo, true))
+    await this.#countConsumers()
   }
 
   async close(): Promise<void> {
@@ -114,10 +115,13 @@ export class ChannelLane implements Lane<ConsumeMessage> {
     this.#flush()
     // A channel that closes straight after its acknowledgements can take them with it. A quorum queue counts a
     // cancelled consumer until it has applied them.
-    const consumers = () =>
-      call(channel, 'checkQueue', this.#setup.queue).then(({ consumerCount }) => consumerCount, ignore)
-    while ((await consumers()) && this.isSettling) await new Alarm().wait(SETTLING.poll)
+    while ((await this.#countConsumers()) && this.isSettling) await new Alarm().wait(SETTLING.poll)
     await closeQuietly(channel)
+  }
+
+  /** The answer comes once the broker has acted on all that this channel sent before. */
+  async #countConsumers(): Promise<number | undefined> {
+    return (await call(this.#channel as RawChannel, 'checkQueue', this.#setup.queue).catch(ignore))?.consumerCount
   }
 
   async #replaceConsumer(window: number, priority: number | undefined): Promise<void> {

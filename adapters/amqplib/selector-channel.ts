@@ -1,3 +1,4 @@
+import { errorMonitor } from 'node:events'
 import type { ConsumeMessage, Options, Replies } from 'amqplib'
 import { ignore } from '../../src/consume/alarm.ts'
 import { badOption, closed } from '../../src/consume/errors.ts'
@@ -15,9 +16,12 @@ export type Handler = (message: ConsumeMessage | null) => void
 export type ConsumeOptions = Options.Consume & SelectorOptions
 
 const INTERNAL_ERROR = 541
+const MOST_REMEMBERED = 1024
 
 interface Shared {
   subscriber: Subscriber<ConsumeMessage>
+  /** The latest exclusive queues that the broker named. It refuses to be asked about those. */
+  serverNamed: Set<string>
   /** The wrapped channels that are open. */
   channels: Set<SelectorChannelState>
 }
@@ -25,7 +29,7 @@ interface Shared {
 /** Channels of one connection share their readers, which give back what they hold before the connection closes. */
 function sharedOn(connection: RawConnection): Shared {
   return stateOf(connection, 'amqplib', () => {
-    const shared: Shared = { subscriber: new Subscriber(), channels: new Set() }
+    const shared: Shared = { subscriber: new Subscriber(), serverNamed: new Set(), channels: new Set() }
     const { close } = connection
     connection.close = (done) => {
       const busy = [...shared.channels].filter((channel) => channel.isBusy)
@@ -58,7 +62,11 @@ export class SelectorChannelState {
     this.#channel = channel
     this.#shared = sharedOn(channel.connection)
     this.#shared.channels.add(this)
-    channel.once('close', () => void this.close(closed('channel')).then(() => this.#shared.channels.delete(this)))
+    let cause: Error = closed('channel')
+    channel.on(errorMonitor as never, (error: Error) => {
+      cause = error
+    })
+    channel.once('close', () => void this.close(cause).then(() => this.#shared.channels.delete(this)))
   }
 
   get isBusy(): boolean {
@@ -110,10 +118,22 @@ export class SelectorChannelState {
 
     // On the user's channel, this waits for their earlier calls, and fails for a missing queue as `consume` would.
     call(channel, 'checkQueue', queue).then(
-      (found) => this.#shared.subscriber.start(subscription, endpointFor(channel, found, options)),
+      (found) =>
+        this.#shared.subscriber.start(
+          subscription,
+          endpointFor(channel, found, options, this.#shared.serverNamed.has(found.queue)),
+        ),
       (error) => subscription.close(error),
     )
     return { consumerTag, subscription }
+  }
+
+  async assertQueue(queue?: string, options?: Options.AssertQueue): Promise<Replies.AssertQueue> {
+    const reply = await call(this.#channel, 'assertQueue', queue as string, options)
+    const { serverNamed } = this.#shared
+    if (!queue && options?.exclusive) serverNamed.add(reply.queue)
+    if (serverNamed.size > MOST_REMEMBERED) serverNamed.delete(serverNamed.values().next().value as string)
+    return reply
   }
 
   async cancel(consumerTag: string): Promise<Replies.Empty> {

@@ -70,6 +70,7 @@ function patch(channel: RawChannel): SelectorChannelState {
   replace('consume', 3, (queue: string, handler: Handler, options?: ConsumeOptions | null) =>
     state.consume(queue, handler, options ?? {}),
   )
+  replace('assertQueue', 2, (queue?: string, options?: Options.AssertQueue) => state.assertQueue(queue, options))
   replace('cancel', 1, (consumerTag: string) => state.cancel(consumerTag))
   replace('close', 0, async () => void (await Promise.all([state.close(), call(channel, 'close')])))
   replace('get', 2, async (queue: string, options?: Options.Get & SelectorOptions): Promise<GetMessage | false> => {

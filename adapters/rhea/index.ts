@@ -7,9 +7,9 @@ import { type Messages, type MessagesOptions, messagesFrom, receiveFrom } from '
 import { type RequestOptions, Requests } from '../../src/consume/request.ts'
 import type { SelectorSubscription } from '../../src/consume/subscription.ts'
 import type { RawConnection } from './internals.ts'
+import type { Link } from './link.ts'
 import { Outboxes } from './outbox.ts'
 import { SelectorConnectionState, type SelectorReceiverOptions } from './selector-connection.ts'
-import type { SelectorLink } from './selector-link.ts'
 import { toJms } from './wire.ts'
 
 export * from '../../src/consume/index.ts'
@@ -56,7 +56,7 @@ function portOf(connection: Connection, source: Source | string): Port<Delivered
       const session = connection.create_session()
       const receiver = session.open_receiver({ ...options, source, autoaccept: false, credit_window: 0 })
       session.begin()
-      const link = links.get(receiver) as SelectorLink
+      const link = links.get(receiver) as Link
       receiver.on('receiver_open', () => receiver.add_credit(prefetch))
       receiver.on('message', ({ message, delivery }) =>
         onMessage(Object.defineProperty(message, 'delivery', { value: delivery })),

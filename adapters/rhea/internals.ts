@@ -5,7 +5,8 @@ import type { Connection, Container, Delivery, EventContext, Receiver, ReceiverO
 interface EndpointState {
   local_open: boolean
   remote_open: boolean
-  init(): void
+  /** It is to be opened again on the next connection. */
+  was_open?: boolean
   need_open(): boolean
   need_close(): boolean
   remote_opened(): boolean
@@ -28,11 +29,12 @@ export interface RawReceiver extends Receiver {
   options: ReceiverOptions
   local: { detach: { closed: boolean }; attach: { source: unknown } }
   remote: { attach?: Attach | undefined }
-  _incomplete?: { frames: Buffer[] }
+  _incomplete?: { frames: Buffer[] } | undefined
   dispatch: Dispatch
   /** The one place where a link writes its frames. */
   _process(): void
   _context(more?: object): Context
+  on_attach(frame: object): void
   on_detach(frame: { performative: { error?: object | undefined } }): void
   on_flow(frame: { performative: { drain?: boolean } }): void
 }
@@ -55,14 +57,21 @@ export interface RawConnection extends Connection {
   container: Container
   state: EndpointState
   local_channel_map: Record<number, RawSession>
+  remote: { close?: object }
   socket: { end(): void }
   socket_ready: boolean
+  /** The frame that is half read. */
+  frame_size: number | undefined
+  previous_input: Buffer | undefined
   closed_with_non_fatal_error: boolean
   dispatch: Dispatch
   _register(): void
 }
 
 export type RawDelivery = { -readonly [Key in keyof Delivery]: Delivery[Key] }
+
+/** A broker attaches even a link that it refuses, but with no terminus, which rhea shows as a typed null. */
+export const isTerminus = (terminus: object | null | undefined): boolean => Boolean(terminus && 'described' in terminus)
 
 /** An object's method as rhea defines it, whatever has replaced it on that object. */
 export const nativeOf = <T extends object>(target: T): T => Object.getPrototypeOf(target)

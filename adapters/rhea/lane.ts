@@ -2,7 +2,7 @@ import type { Message, ReceiverOptions, Typed } from 'rhea'
 import { Alarm } from '../../src/consume/alarm.ts'
 import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
 import { encodedOf } from './encoded.ts'
-import { type Attach, type Context, nativeOf, type RawConnection, type RawReceiver } from './internals.ts'
+import { type Attach, type Context, isTerminus, nativeOf, type RawConnection, type RawReceiver } from './internals.ts'
 import { isNotFound, OwnSession } from './own-session.ts'
 
 const DISPOSITION = 0x15
@@ -37,10 +37,10 @@ export class LinkDelivery implements Delivery<Message> {
     this.lane.settle(this, REJECTED)
   }
 
-  /** Takes an outcome as rhea describes it. */
-  update(state: Typed): void {
-    const code = state.descriptor?.value
-    this.lane.settle(this, code === Outcome.accepted || code === Outcome.released ? code : state)
+  /** Takes an outcome as rhea describes it. Settling with none accepts. */
+  update(state: Typed | undefined): void {
+    const code = state ? state.descriptor?.value : Outcome.accepted
+    this.lane.settle(this, code === Outcome.accepted || code === Outcome.released ? code : (state as Typed))
   }
 
   shed(): void {
@@ -80,8 +80,7 @@ export class LinkLane implements Lane<Message> {
       if (event === 'message') this.#onMessage(context)
       this.#flow.ring()
     }
-    session.onFailure = (error) =>
-      setup.sink.end(this.#attaching && receiver.source && isNotFound(error) ? undefined : error)
+    session.onFailure = (error) => setup.sink.end(isTerminus(receiver.source) && isNotFound(error) ? undefined : error)
     session.onDrop = () => this.#flow.ring()
     session.raw._process = () => {
       this.#writeDispositions()

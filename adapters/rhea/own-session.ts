@@ -3,7 +3,14 @@ import { type Deferred, deferred, ignore } from '../../src/consume/alarm.ts'
 import { closed, refusedByBroker } from '../../src/consume/errors.ts'
 import { hiddenField } from '../../src/consume/hidden.ts'
 import { keepEncoded } from './encoded.ts'
-import { type Context, nativeOf, type RawConnection, type RawReceiver, type RawSession } from './internals.ts'
+import {
+  type Context,
+  isTerminus,
+  nativeOf,
+  type RawConnection,
+  type RawReceiver,
+  type RawSession,
+} from './internals.ts'
 
 /** More than the largest window, in frames, and more than the most copies in flight. */
 const BUFFER_SIZE = 8192
@@ -69,11 +76,11 @@ export class OwnSession {
     return waiter.promise
   }
 
-  /** A broker attaches even a link that it refuses, but with no terminus, and says why afterwards. */
+  /** The reason for a refusal comes after the attach. */
   async attached(link: RawReceiver | Sender): Promise<void> {
     const isReceiver = link.is_receiver()
     await this.next(isReceiver ? 'receiver_open' : 'sender_open')
-    if (!(isReceiver ? link.source : link.target)) await this.next('refusal')
+    if (!isTerminus(isReceiver ? link.source : link.target)) await this.next('refusal')
   }
 
   /** Detaches the links, which keeps a durable subscription, unless they are closed already. It never rejects. */
@@ -88,9 +95,9 @@ export class OwnSession {
     if (this.#isGone) return
     this.#isGone = true
     // What was settled still goes out, ahead of the connection's own close. After that the session writes nothing.
+    this.raw.close()
     if (this.#connection.socket_ready && this.#connection.state.remote_open) this.raw._process()
-    this.raw._process = ignore
-    this.raw.state.local_open = false
+    this.raw._process = this.raw.on_transfer = ignore
     if (!this.#connection.socket_ready) this.raw.remove()
   }
 

@@ -1,8 +1,10 @@
 import type { Message, ReceiverOptions } from 'rhea'
 import { ourOptions, type SelectorOptions, theirOptions, toSettings } from '../../src/consume/options.ts'
 import { Subscriber } from '../../src/consume/subscribe.ts'
+import type { Fate } from '../../src/consume/subscription.ts'
 import { keepEncoded } from './encoded.ts'
 import { type Context, nativeOf, type RawConnection, type RawReceiver, type RawSession } from './internals.ts'
+import { type Link, PlainLink } from './link.ts'
 import { OwnSession } from './own-session.ts'
 import { SelectorLink } from './selector-link.ts'
 
@@ -11,7 +13,7 @@ export type SelectorReceiverOptions = ReceiverOptions & SelectorOptions
 /** The receivers of one wrapped connection, on whichever of its sessions. */
 export class SelectorConnectionState {
   defaults: SelectorOptions = {}
-  readonly links = new Map<object, SelectorLink>()
+  readonly links = new Map<object, Link>()
   readonly #connection: RawConnection
   readonly #subscriber = new Subscriber<Message>()
 
@@ -22,16 +24,19 @@ export class SelectorConnectionState {
     connection.create_session = (...args) => this.#patch(create_session.apply(connection, args) as RawSession)
     // A listener would take these events from the user's listeners on the container.
     connection.dispatch = (event, context) => {
-      if (event === 'connection_open') {
-        for (const link of this.links.values()) link.replan()
-        connection._register()
-      } else if (event === 'disconnected') this.#disconnect(!(context as Context).reconnecting)
-      else if (event === 'connection_close') this.#disconnect(false)
+      if (event === 'connection_open') connection._register()
+      else if (event === 'connection_close') this.#disconnect('reconnecting')
+      else if (event === 'disconnected') {
+        // rhea would take the start of the next connection for the rest of a frame that was cut.
+        connection.frame_size = connection.previous_input = undefined
+        this.#disconnect((context as Context).reconnecting ? 'reconnecting' : 'lost')
+      }
       return dispatch.call(connection, event, context)
     }
     connection.close = (error) => {
       // rhea calls this too, when the broker has closed the connection. It reconnects if that was not fatal.
-      this.#disconnect(!connection.closed_with_non_fatal_error || !connection.options.reconnect)
+      if (!connection.closed_with_non_fatal_error) this.#disconnect(connection.remote.close ? 'lost' : 'closed')
+      else this.#disconnect(connection.options.reconnect ? 'reconnecting' : 'lost')
       close.call(connection, error)
     }
   }
@@ -42,7 +47,7 @@ export class SelectorConnectionState {
     session.observers.on('session_close', () => {
       for (const [receiver, link] of this.links) {
         if ((receiver as RawReceiver).session !== session) continue
-        link.disconnect(true)
+        link.disconnect(session.error ? 'lost' : 'closed')
         this.links.delete(receiver)
       }
     })
@@ -53,14 +58,16 @@ export class SelectorConnectionState {
     const options = typeof given === 'string' ? { source: given } : given
     const settings = toSettings(ourOptions(this.defaults, session.get_option('receiver_options', {}), options))
     const receiver = nativeOf(session).attach_receiver.call(session, theirOptions(options)) as RawReceiver
-    const link = new SelectorLink(receiver, settings, this.#subscriber)
+    const link = settings.selector
+      ? new SelectorLink(receiver, settings, this.#subscriber)
+      : new PlainLink(receiver, settings)
     this.links.set(receiver, link)
-    void link.subscription.released.then(() => link.gone).then(() => this.links.delete(receiver))
+    void link.subscription.released.then(() => link.closed).then(() => this.links.delete(receiver))
     return link.subscription.decorate(receiver, () => link.dispose())
   }
 
-  #disconnect(isFinal: boolean): void {
-    for (const link of this.links.values()) link.disconnect(isFinal)
+  #disconnect(fate: Fate): void {
+    for (const link of this.links.values()) link.disconnect(fate)
     OwnSession.dropAll(this.#connection)
   }
 }

@@ -1,5 +1,5 @@
 import type { IMessage } from '@stomp/stompjs'
-import { deferred } from '../../src/consume/alarm.ts'
+import { Alarm } from '../../src/consume/alarm.ts'
 import type { Stored } from '../../src/consume/durable.ts'
 import { randomId } from '../../src/consume/random-id.ts'
 import type { StompConnection } from './connection.ts'
@@ -8,33 +8,35 @@ import type { StompConnection } from './connection.ts'
 const REPLIES = 'jms-selector.management-replies'
 const PATIENCE = 5000
 
-/** An attribute's value, `null` for a resource that does not exist, or nothing if this user may not ask. */
-async function ask(
-  connection: StompConnection,
-  resource: string,
-  attribute: string,
-): Promise<{ value: unknown } | null | undefined> {
+type Answer = { value: unknown } | null
+
+async function askOn(connection: StompConnection, resource: string, attribute: string): Promise<Answer> {
   const id = randomId()
-  const answer = deferred<IMessage | undefined>()
-  const timer = setTimeout(() => answer.resolve(undefined), PATIENCE)
-  const asking = connection.onAnother(async (another) => {
-    const onReply = (reply: IMessage) => reply.headers['correlation-id'] === id && answer.resolve(reply)
-    await another.subscribe(REPLIES, onReply, { id, 'subscription-type': 'MULTICAST' })
-    const question = {
-      _AMQ_ResourceName: resource,
-      _AMQ_Attribute: attribute,
-      'reply-to': REPLIES,
-      'correlation-id': id,
-    }
-    await another.confirm(
-      (headers) => another.client.publish({ destination: 'activemq.management', headers }),
-      question,
-    )
-    return answer.promise
-  })
-  const reply = await asking.catch(() => undefined).finally(() => clearTimeout(timer))
-  if (reply?.headers._AMQ_OperationSucceeded === 'true') return { value: JSON.parse(reply.body)[0] }
-  return reply && /Cannot find resource|AMQ229067/.test(reply.body) ? null : undefined
+  const alarm = new Alarm()
+  let reply: IMessage | undefined
+  const onReply = (message: IMessage) => {
+    if (message.headers['correlation-id'] === id) reply = message
+    alarm.ring()
+  }
+  await connection.subscribe(REPLIES, onReply, { id, 'subscription-type': 'MULTICAST' })
+  const question = { _AMQ_ResourceName: resource, _AMQ_Attribute: attribute, 'reply-to': REPLIES, 'correlation-id': id }
+  await connection.confirm(
+    (headers) => connection.client.publish({ destination: 'activemq.management', headers }),
+    question,
+  )
+  await alarm.until(() => reply !== undefined, PATIENCE)
+  if (!reply) throw new Error('Artemis did not answer')
+  return reply.headers._AMQ_OperationSucceeded === 'true' ? { value: JSON.parse(reply.body || '[]')[0] } : null
+}
+
+/** An attribute's value, `null` for a resource that does not exist, or nothing if this user may not ask. */
+function ask(connection: StompConnection, resource: string, attribute: string): Promise<Answer | undefined> {
+  // A missing resource and a forbidden question fail in the same words, so one that must succeed tells them apart.
+  const asking = connection.onAnother(
+    async (another) =>
+      (await askOn(another, resource, attribute)) ?? ((await askOn(another, 'broker', 'version')) ? null : undefined),
+  )
+  return asking.catch(() => undefined)
 }
 
 /** Over STOMP, asking Artemis for a topic consumes the address's queue if it has one. */
@@ -55,7 +57,5 @@ export async function storedFilter(connection: StompConnection, subscriptionName
     `queue.${connection.client.connectHeaders['client-id']}.${subscriptionName}`,
     'filter',
   )
-  return answer === null
-    ? { exists: false }
-    : answer && { exists: true, text: (answer.value as string | null) ?? undefined }
+  return answer === null ? { exists: false } : answer && { exists: true, text: answer.value as string | undefined }
 }

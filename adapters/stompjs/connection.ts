@@ -1,10 +1,24 @@
 import type { Client, IFrame, IMessage, StompHeaders } from '@stomp/stompjs'
 import type { Peer } from '../../src/brokers/broker.ts'
-import { type Deferred, deferred, ignore } from '../../src/consume/alarm.ts'
-import { closed, refusedByBroker } from '../../src/consume/errors.ts'
+import { Alarm, type Deferred, deferred, ignore } from '../../src/consume/alarm.ts'
+import { closed, isClosed, refusedByBroker } from '../../src/consume/errors.ts'
 
 /** The receipts and subscription ids that are ours start with this. */
 export const OURS = 'jms-selector-'
+
+const SHARED_SETTINGS = [
+  'brokerURL',
+  'webSocketFactory',
+  'stompVersions',
+  'connectionTimeout',
+  'heartbeatIncoming',
+  'heartbeatOutgoing',
+  'heartbeatStrategy',
+  'splitLargeFrames',
+  'forceBinaryWSFrames',
+  'appendMissingNULLonIncoming',
+] as const
+const RETRY = { attempts: 40, pause: 250 }
 
 type Callback = 'onConnect' | 'onStompError' | 'onWebSocketClose' | 'onUnhandledMessage'
 
@@ -104,40 +118,28 @@ export class StompConnection {
 
   /** It never rejects: a subscription is over all the same when the connection is. */
   async unsubscribe(id: string, headers?: StompHeaders, isQuiet = false): Promise<void> {
-    if (!id.startsWith(OURS)) this.retired.add(id)
     if (this.isOpen) await this.confirm((all) => this.native.unsubscribe(id, all), headers, isQuiet).catch(ignore)
   }
 
-  /** Another connection to the same broker, as the same user. It does not reconnect. */
-  async openAnother(onLost: () => void = ignore): Promise<StompConnection> {
-    const {
-      brokerURL,
-      webSocketFactory,
-      stompVersions,
-      connectionTimeout,
-      heartbeatIncoming,
-      heartbeatOutgoing,
-      heartbeatStrategy,
-      splitLargeFrames,
-      forceBinaryWSFrames,
-      appendMissingNULLonIncoming,
-    } = this.client
+  /** Another connection to the same broker, as the same user. While this one lives, a lost attempt is made again. */
+  async openAnother(onLost: () => void = ignore, isWanted = () => true): Promise<StompConnection> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#connectAnother(onLost)
+      } catch (error) {
+        if (!isClosed(error) || attempt === RETRY.attempts) throw error
+        await new Alarm().wait(RETRY.pause)
+        if (!this.isOpen || !isWanted()) throw error
+      }
+    }
+  }
+
+  async #connectAnother(onLost: () => void): Promise<StompConnection> {
     // A broker allows each client id one connection.
     const { 'client-id': _, ...connectHeaders } = this.client.connectHeaders
     const connected = deferred()
     const client = new (this.client.constructor as typeof Client)({
-      ...({
-        brokerURL,
-        webSocketFactory,
-        stompVersions,
-        connectionTimeout,
-        heartbeatIncoming,
-        heartbeatOutgoing,
-        heartbeatStrategy,
-        splitLargeFrames,
-        forceBinaryWSFrames,
-        appendMissingNULLonIncoming,
-      } as object),
+      ...Object.fromEntries(SHARED_SETTINGS.map((name) => [name, this.client[name]])),
       connectHeaders,
       reconnectDelay: 0,
       discardWebsocketOnCommFailure: true,
@@ -153,8 +155,16 @@ export class StompConnection {
 
   /** For frames that the broker may refuse, since it then closes the connection. */
   async onAnother<T>(use: (another: StompConnection) => Promise<T>): Promise<T> {
-    const another = await this.openAnother()
-    return use(another).finally(() => another.close())
+    for (let attempt = 1; ; attempt++) {
+      const another = await this.openAnother()
+      try {
+        return await use(another)
+      } catch (error) {
+        if (!isClosed(error) || !this.isOpen || attempt === RETRY.attempts) throw error
+      } finally {
+        await another.close()
+      }
+    }
   }
 
   close(): Promise<void> {

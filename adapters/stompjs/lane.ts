@@ -1,7 +1,7 @@
 import type { IMessage, StompHeaders } from '@stomp/stompjs'
 import { ignore } from '../../src/consume/alarm.ts'
 import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
-import type { StompConnection } from './connection.ts'
+import { OURS, type StompConnection } from './connection.ts'
 
 export class StompDelivery implements Delivery<IMessage> {
   message: IMessage
@@ -86,6 +86,7 @@ export class InlineLane extends StompLane {
   /** The headers are those of the user's UNSUBSCRIBE, which are meant for the first subscription. */
   close(headers?: StompHeaders): Promise<void> {
     this.isClosed = true
+    for (const { id = '' } of this.#subscriptions) if (!id.startsWith(OURS)) this.connection?.retired.add(id)
     this.#closing ??= Promise.all(
       this.#subscriptions.map(({ id }, index) => this.connection?.unsubscribe(id as string, index ? {} : headers)),
     ).then(ignore)
@@ -117,7 +118,10 @@ export class SideLane extends StompLane {
       if (this.free > 0) return
       this.connection.native.unsubscribe(id)
     }
-    this.connection ??= await this.#main.openAnother(() => this.#onLost())
+    this.connection ??= await this.#main.openAnother(
+      () => this.#onLost(),
+      () => !this.isClosed,
+    )
     if (this.isClosed) return this.connection.close()
     this.#window += size
     const headers = {

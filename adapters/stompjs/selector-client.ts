@@ -1,5 +1,4 @@
 import type { Client, IMessage, StompHeaders, StompSubscription } from '@stomp/stompjs'
-import { closed } from '../../src/consume/errors.ts'
 import { ourOptions, type SelectorOptions, toSettings } from '../../src/consume/options.ts'
 import { Subscriber } from '../../src/consume/subscribe.ts'
 import { NO_SELECTOR, type SelectorSubscription, Subscription } from '../../src/consume/subscription.ts'
@@ -61,7 +60,7 @@ export class SelectorClientState {
         acknowledgements.endTransaction(transaction, false)
       },
       deactivate: async (options?: { force?: boolean }) => {
-        const closing = [...this.#all].map((subscription) => this.#afterCommits(() => subscription.close(closed())))
+        const closing = [...this.#all].map((subscription) => this.#afterCommits(() => subscription.close()))
         await Promise.all([connection.native.deactivate(options), ...closing])
       },
     })
@@ -132,6 +131,7 @@ export class SelectorClientState {
   #decoratePlain(plain: StompSubscription, subscription: Subscription<IMessage>): Subscribed['handle'] {
     const connection = this.#connection
     const { unsubscribe } = plain
+    const socket = connection.client.webSocket
     let wasAsked = false
     const ask = () => {
       if (wasAsked) return
@@ -141,13 +141,18 @@ export class SelectorClientState {
         (error) => subscription.close(error),
       )
     }
+    let isSubscribed = true
     plain.unsubscribe = (headers) => {
+      isSubscribed = false
       void subscription.close()
       unsubscribe(headers)
       deleteCompanion(connection, headers)
     }
     const dispose = async () => {
-      if (!subscription.isOver) await Promise.all([subscription.close(), connection.unsubscribe(plain.id)])
+      // Ids start again with each connection.
+      const isCurrent = isSubscribed && connection.client.webSocket === socket
+      isSubscribed = false
+      await Promise.all([subscription.close(), isCurrent && connection.unsubscribe(plain.id)])
     }
     return subscription.decorate(plain, dispose, ask)
   }
@@ -209,7 +214,7 @@ export class SelectorClientState {
     this.#entries.clear()
     this.#acknowledgements.clear()
     for (const subscription of this.#all) {
-      subscription.disconnect(true)
+      subscription.disconnect('lost')
       void subscription.close()
     }
   }

@@ -34,6 +34,9 @@ export const refusedByBroker = (said: string, cause?: unknown): SubscriptionErro
 export const closed = (what = 'connection'): SubscriptionError =>
   new SubscriptionError('SUBSCRIPTION_CLOSED', `The ${what} closed`)
 
+export const isClosed = (error: unknown): boolean =>
+  error instanceof SubscriptionError && error.code === 'SUBSCRIPTION_CLOSED'
+
 export const cannotKeep = (name: string, cause: string, wayOut: string): SubscriptionError =>
   new SubscriptionError(
     'SUBSCRIPTION_CANNOT_KEEP',

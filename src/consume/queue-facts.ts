@@ -12,6 +12,8 @@ export interface QueueFacts {
   isSoleConsumer?: boolean | undefined
 }
 
+export const EXCLUSIVE: QueueFacts = { type: 'classic', exclusive: true, arguments: {} }
+
 export interface Declaration {
   durable: boolean
   autoDelete: boolean
@@ -38,7 +40,7 @@ export async function probeSettings(
   for (let round = 0; type !== 'stream' && round < MOST_SETTINGS; round++) {
     const refusal = await refusalOf(guess)
     if (refusal === undefined) return { type, ...guess }
-    if (/exclusive access/.test(refusal)) return { type, exclusive: true, arguments: {} }
+    if (/exclusive access/.test(refusal)) return EXCLUSIVE
     const [, name, value = '', valueType = ''] = MISMATCH.exec(refusal) ?? []
     // STOMP has no header for some arguments, so the same refusal comes again.
     if (!name || name in guess.arguments) break

@@ -104,7 +104,7 @@ export class Reader<M> implements Sink<M> {
     for (const orphan of orphans) this.#route(orphan)
     await this.#returning
     // What a handler has seen goes back in place, so that the broker counts the attempt.
-    this.#track.intake.returnInPlace(unsettled)
+    await this.#track.intake.returnInPlace(unsettled)
     for (const delivery of unsettled) if (!delivery.lane.giveBack) this.#route(delivery)
     await this.#release(subscription)
   }
@@ -224,7 +224,7 @@ export class Reader<M> implements Sink<M> {
 
   #dropAll(): void {
     const { intake, keeper, dispatcher } = this.#track
-    intake.returnInPlace([...keeper.clear(), ...dispatcher.withdraw()])
+    void intake.returnInPlace([...keeper.clear(), ...dispatcher.withdraw()])
     dispatcher.restart()
     for (const { running } of this.#subscriptions) running.clear()
   }

@@ -35,8 +35,8 @@ export interface Lane<M> {
   widen(size: number, yielding: boolean): Promise<void>
   /** Once this resolves, nothing more arrives. Absent where only closing does that. */
   stop?(): Promise<void>
-  /** Returns deliveries to their places in the queue. Absent where only closing does that. */
-  giveBack?(deliveries: Delivery<M>[]): void
+  /** Returns deliveries to their places in the queue. It never rejects. Absent where only closing does that. */
+  giveBack?(deliveries: Delivery<M>[]): Promise<void> | void
   /** Returns all that is unsettled. It never rejects. */
   close(): Promise<void>
 }

@@ -78,7 +78,7 @@ export class Subscriber<M> {
   /** A consumer with no selector has come to this queue, so an unmatched message is no longer ours alone. */
   noteCompany(queue: string): void {
     const shared = this.#readers.get(queue)
-    if (shared?.facts) shared.facts.consumers = 1
+    if (shared?.facts) shared.facts = { ...shared.facts, consumers: 1 }
     shared?.reader.noteCompany()
   }
 

@@ -27,6 +27,9 @@ export interface Consumer<M> {
   report(error: Error): void
 }
 
+/** What has become of a connection. `closed` is at the user's wish. */
+export type Fate = 'reconnecting' | 'lost' | 'closed'
+
 /** Knows whether anyone has asked for its outcome. */
 class Watched<T> extends Promise<T> {
   static override readonly [Symbol.species] = Promise
@@ -146,12 +149,12 @@ export class Subscription<M> {
   }
 
   /** The connection is gone, and the broker has everything back. The client itself tells the user. */
-  disconnect(isFinal: boolean): void {
+  disconnect(fate: Fate): void {
     this.epoch++
     this.reader?.abandon()
-    if (!isFinal) return
+    if (fate === 'reconnecting') return
     this.#outcome.reject(closed())
-    this.#ended.resolve(closed())
+    this.#ended.resolve(fate === 'lost' ? closed() : undefined)
   }
 
   /** Ends it without the user having asked. With no error, the broker cancelled it. */

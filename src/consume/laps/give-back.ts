@@ -39,7 +39,7 @@ export async function returnOnLeaving<M>(track: Track<M>, mayHoldMatches: () => 
 }
 
 async function returnHeld<M>({ intake, keeper }: Track<M>): Promise<void> {
-  intake.returnInPlace(await keeper.release())
+  await intake.returnInPlace(await keeper.release())
   await intake.closeEmptyLanes()
 }
 

@@ -93,7 +93,8 @@ export class Intake<M> {
 
   get needsWidening(): boolean {
     const { window } = this.#source
-    if (window === 'fixed' || !this.#dispatcher.isHungry || this.#forwarding.size >= this.largest) return false
+    if (window === 'fixed') return !this.#current
+    if (!this.#dispatcher.isHungry || this.#forwarding.size >= this.largest) return false
     if (!this.#current || this.#window === 0 || this.isFull) return true
     if (window === 'spends') return this.#current.free * 2 < this.size
     if (this.#isYielding !== this.#keeper.shouldYield) return true
@@ -125,10 +126,10 @@ export class Intake<M> {
   }
 
   /** Returns deliveries to their places, in the order in which they came. */
-  returnInPlace(deliveries: Delivery<M>[]): void {
+  async returnInPlace(deliveries: Delivery<M>[]): Promise<void> {
     const byLane = new Map([...this.#lanes].map((lane) => [lane, [] as Delivery<M>[]]))
     for (const delivery of deliveries) byLane.get(delivery.lane)?.push(delivery)
-    for (const [lane, own] of byLane) if (own.length > 0) lane.giveBack?.(own)
+    await Promise.all([...byLane].map(([lane, own]) => own.length > 0 && lane.giveBack?.(own)))
   }
 
   get hasEmptyLane(): boolean {
