@@ -1,11 +1,15 @@
 import { defineConfig } from 'vitest/config'
 
+// Another installed version to run the tests on, such as amqplib-0.10.
+const amqplib = process.env.JMS_SELECTOR_AMQPLIB
+
 export default defineConfig({
   resolve: {
     alias: [
       { find: /^jms-selector$/, replacement: `${import.meta.dirname}/src/index.ts` },
       { find: /^jms-selector\/testing$/, replacement: `${import.meta.dirname}/integration/launcher/index.ts` },
       { find: /^jms-selector\/(\w+)$/, replacement: `${import.meta.dirname}/adapters/$1/index.ts` },
+      ...(amqplib ? [{ find: /^amqplib(?=$|\/)/, replacement: amqplib }] : []),
     ],
   },
   test: {
