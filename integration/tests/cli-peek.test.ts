@@ -3,7 +3,17 @@ import { once } from 'node:events'
 import { expect, test } from 'vitest'
 import { jsonLines, runCommand, startCommand } from '../../src/cli/test-support/run-command.ts'
 import { artemisAddresses, urlOf } from './support/command.ts'
-import { collector, describeBroker, describePairs, pairs, spell, useBroker, useOwnBroker } from './support/index.ts'
+import {
+  bodyOf,
+  collector,
+  describeBroker,
+  describePairs,
+  pairs,
+  spell,
+  useBroker,
+  useOwnBroker,
+} from './support/index.ts'
+import { sendByRhea } from './support/producers.ts'
 import { bodiesOf, numbered } from './support/wrapped.ts'
 
 const overAmqp = pairs.filter(({ protocol }) => protocol !== 'stomp')
@@ -167,6 +177,36 @@ describePairs(({ protocol }) => {
 }, onRabbit)
 
 describeBroker('artemis', () => {
+  async function queueWith(live, settings) {
+    const { name } = await live.topic()
+    const queue = spell('artemis', 'queue', `${name}::${name}.orders`)
+    const manage = async (_AMQ_OperationName, more) => {
+      const application_properties = { _AMQ_ResourceName: 'broker', _AMQ_OperationName }
+      const body = JSON.stringify([JSON.stringify({ name: `${name}.orders`, address: name, ...more })])
+      await sendByRhea(await live.rhea(), { address: 'activemq.management' }, [{ application_properties, body }])
+    }
+    await manage('createQueue', { 'routing-type': 'ANYCAST', ...settings.atFirst })
+    await live.publish('amqp10', queue, numbered(2, String))
+    if (settings.later) await manage('updateQueue', settings.later)
+    return queue
+  }
+
+  test('refuses a queue that a departing browser would empty', async () => {
+    const live = useBroker('artemis')
+    const queue = await queueWith(live, { later: { 'purge-on-no-consumers': true } })
+    expect((await peek(live, 'amqp10', queue.name, 'TRUE')).code).toBe(5)
+    const left = collector()
+    await live.consume('amqp10', queue, left.add)
+    expect((await left.count(2)).map(bodyOf)).toEqual(['0', '1'])
+  })
+
+  test('an auto-delete queue survives', async () => {
+    const live = useBroker('artemis')
+    const queue = await queueWith(live, { atFirst: { 'auto-delete': true, 'auto-delete-message-count': -1 } })
+    for (const _ of ['once', 'again'])
+      expect(bodies(await peek(live, 'amqp10', queue.name, 'TRUE'))).toEqual(['0', '1'])
+  })
+
   test.each(['amqp10', 'stomp'])('creates no address over %s', async (protocol) => {
     const live = useBroker('artemis')
     const name = `absent-${crypto.randomUUID()}`

@@ -68,6 +68,14 @@ export class ArtemisManagement {
     return this.#about('queue', queue, 'address')
   }
 
+  /** Whether the queue is emptied when a link to it closes, a browser's too. */
+  async wouldPurge(queue: string): Promise<boolean> {
+    const resource = `queue.${queue}`
+    return (
+      (await this.#read(resource, 'purgeOnNoConsumers')) === true && (await this.#read(resource, 'consumerCount')) === 0
+    )
+  }
+
   async deleteAddress(address: string): Promise<void> {
     const { succeeded, body } = await this.#ask(...deletion(address))
     if (!succeeded && (await this.routingTypes(address)).length > 0) throw new Refusal(body)

@@ -5,17 +5,8 @@ import { messageOf } from '../../consume/errors.ts'
 import type { SelectorOptions } from '../../consume/index.ts'
 import { Failure } from '../exit.ts'
 import { PROTOCOL_NAMES } from '../protocols.ts'
-import { type Address, PASSWORD_VARIABLE } from './address.ts'
-
-const NETWORK_PROBLEMS: Record<string, string> = {
-  ECONNREFUSED: 'nothing is listening there',
-  ENOTFOUND: 'there is no such host',
-  EAI_AGAIN: 'the host name could not be looked up',
-  EHOSTUNREACH: 'there is no route to the host',
-  ENETUNREACH: 'there is no route to the host',
-  EPROTO: 'the port does not speak TLS',
-  ERR_SSL_WRONG_VERSION_NUMBER: 'the port does not speak TLS',
-}
+import type { Address } from './address.ts'
+import { cannotConnect } from './cannot-connect.ts'
 
 /** Rejects with the reason of the first signal to abort. */
 export function abortable<T>(promise: Promise<T>, ...signals: AbortSignal[]): Promise<T> {
@@ -136,19 +127,10 @@ export abstract class Session {
 
   #failToOpen(error: unknown): never {
     if (this.#stop.aborted || (error instanceof Failure && !(error instanceof Refusal))) throw error
-    const { shown, username, password, protocol } = this.address
-    const { code = '' } = error as NodeJS.ErrnoException
-    const said = error instanceof Refusal ? error.said : messageOf(error)
-    if (/unauthori[sz]ed|access.refused|authenticat|bad connect|password|validate user|sasl|mechanism/i.test(said)) {
-      const cure = password ? '' : `. Give user:password@ in the URL, or --user and ${PASSWORD_VARIABLE}`
-      throw new Failure('broker', `${shown} refused the login ${username ? `of ${username}` : 'of no user'}${cure}`)
-    }
-    const other = { stomp: '', 'amqp-1.0': ' For 0-9-1, add --amqp 0-9-1', 'amqp-0-9-1': ' For 1.0, add --amqp 1.0' }
-    const isTrust = /CERT|SIGNATURE/.test(`${code}`)
-    const advice = isTrust
-      ? '. To trust a private authority, set NODE_EXTRA_CA_CERTS'
-      : `. Is that its ${PROTOCOL_NAMES[protocol]} port?${other[protocol]}`
-    const cause = (password ? said.replaceAll(password, '***') : said).trim() + (error instanceof Refusal ? '' : advice)
-    throw new Failure('broker', `cannot connect to ${shown}: ${NETWORK_PROBLEMS[code] ?? cause}`)
+    throw cannotConnect(
+      this.address,
+      error instanceof Refusal ? error.said : messageOf(error),
+      `${(error as NodeJS.ErrnoException).code}`,
+    )
   }
 }

@@ -28,6 +28,8 @@ test.each([
   ['{"properties":{"a":1,}}', 'is not JSON'],
   ['{"color":"red"}', 'is JSON, but not a message'],
   ['[{"properties":{}}]', 'is JSON, but not a message'],
+  ['[', 'is not JSON. Each message must be on one line'],
+  ['{"properties":{"a":NaN}}', 'is not JSON. JSON has no NaN'],
   ['null', 'is JSON, but not a message'],
   ['{"properties":[]}', 'has "properties" that are not an object'],
   [Buffer.from('{"properties":{"a":"é"}}', 'latin1'), 'is not UTF-8'],

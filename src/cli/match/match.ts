@@ -73,6 +73,7 @@ export async function match(operands: string[], flags: MatchFlags, terminal: Ter
   }
 
   if (flags.count) out.line(flags.json ? toJson({ matched, messages }) : `${matched}`)
+  else if (messages + bad === 0) err.labelled('note', `${sourceName(path)} has no messages`)
   else if (matched === 0 && first && !flags.explain) {
     err.labelled('note', `no match in ${counted(messages, 'message')}. On line ${first.number}:`)
     err.line(showExplanation(first.explanation, err))

@@ -32,8 +32,15 @@ function parseJson(line: string): unknown {
   } catch (error) {
     // The rest of the parser's message quotes the line.
     const [, position] = /JSON at position (\d+)/.exec((error as Error).message) ?? []
-    throw new BadLine(`is not JSON${position ? ` at column ${Number(position) + 1}` : ''}. ${SHAPE}`)
+    throw new BadLine(`is not JSON${position ? ` at column ${Number(position) + 1}` : ''}. ${cureFor(line)}`)
   }
+}
+
+function cureFor(line: string): string {
+  if (/^(\[|\{$)/.test(line.trim())) {
+    return "Each message must be on one line: jq -c '.' joins an object's lines, and jq -c '.[]' an array's"
+  }
+  return /:\s*(NaN|-?Infinity)\s*[,}]/.test(line) ? 'JSON has no NaN or Infinity' : SHAPE
 }
 
 /** `JSON.parse` rounds integers past 2^53, so a line that has one is read again with its integers in quotes. */

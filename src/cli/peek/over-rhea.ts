@@ -62,7 +62,8 @@ async function peekArtemis(session: RheaSession, look: Look): Promise<void> {
   const found = await findOnArtemis(session, look).catch((error) => {
     if (!(error instanceof Refusal)) throw error
     look.note('without the manage permission there is no asking whether it exists, so Artemis may create it')
-    return { address: target.text, kind: target.kind ?? 'queue' }
+    // As a topic, address::queue would be consumed.
+    return { address: target.text, kind: target.text.includes('::') ? 'queue' : (target.kind ?? 'queue') }
   })
   if (!found) throw missing(target)
   const source = { address: found.address, capabilities: [found.kind] }
@@ -77,6 +78,11 @@ async function findOnArtemis(session: RheaSession, { target }: Look) {
     const [first, second] = name.split('::') as [string, string?]
     const address = target.kind === 'topic' && !second ? undefined : await management.addressOf(second ?? first)
     if (address !== undefined && (!second || address === first)) {
+      if (await management.wouldPurge(second ?? first)) {
+        throw unsafe(
+          'the queue has purge-on-no-consumers and no consumer, so Artemis would empty it when the browser left',
+        )
+      }
       return { address: `${address}::${second ?? first}`, kind: 'queue' }
     }
     const types = second ? [] : await management.routingTypes(name)

@@ -132,6 +132,7 @@ class ShownLook implements Look {
       ? `${counted(this.matched, 'message')} matched`
       : `${this.matched.toLocaleString('en')} of ${counted(this.#seen, 'message')} matched`
     if (this.#shown > 0 && this.#shown === this.#flags.limit) this.note(`${found}; there may be more beyond --limit`)
+    else if (this.#seen === 0 && !this.#isFiltered) this.note('no message was seen')
     else if (this.matched > 0 || this.wantsAll) this.note(found)
     else if (!this.#firstMiss) this.note(this.#isFiltered ? `${found}; --explain shows the others, and why` : found)
     else {
