@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net'
 import { expect, onTestFinished, test } from 'vitest'
 import { runCommand } from '../../src/cli/test-support/run-command.ts'
 import { artemisAddresses, urlOf } from './support/command.ts'
-import { describeBroker, describePairs, useBroker, useOwnBroker } from './support/index.ts'
+import { collector, describeBroker, describePairs, spell, useBroker, useOwnBroker } from './support/index.ts'
 
 /** What each broker gets wrong by itself. */
 const AS_TYPED = {
@@ -27,12 +27,12 @@ describePairs(({ broker, protocol }) => {
   })
 })
 
-/** Passes STOMP on to the broker, and hangs up on the first frame that holds `fatal`. */
-async function failingProxy(live, fatal) {
+/** Passes STOMP on to the broker, and shows `watch` what the client sends. */
+async function proxied(live, watch) {
   const { hostname, port } = new URL(live.details.stompTcpUrl)
   const proxy = createServer((client) => {
     const upstream = connect(port, hostname).on('error', () => {})
-    client.on('error', () => {}).on('data', (data) => data.includes(fatal) && client.end())
+    client.on('error', () => {}).on('data', (data) => watch(`${data}`, client))
     client.pipe(upstream).pipe(client)
   }).listen(0, '127.0.0.1')
   onTestFinished(() => void proxy.close())
@@ -50,7 +50,8 @@ describeBroker('artemis', () => {
     expect(stdout).toMatch(/^JMSPriority > 5 +misses 1 +right, in the broker$/m)
     expect(await made()).toEqual([])
 
-    expect((await runCommand(['doctor', await failingProxy(live, 'coupon')])).code).toBe(4)
+    const hangingUp = await proxied(live, (sent, client) => sent.includes('coupon') && client.end())
+    expect((await runCommand(['doctor', hangingUp])).code).toBe(4)
     expect(await made()).toEqual([])
 
     for (const protocol of ['stomp', 'amqp10']) {
@@ -61,5 +62,38 @@ describeBroker('artemis', () => {
       expect(await exited).toEqual([130, null])
       await expect.poll(made).toEqual([])
     }
+  })
+})
+
+describeBroker('rabbitmq', () => {
+  test('the queues that it names are gone with their connections', async () => {
+    const live = useBroker('rabbitmq')
+    let sent = ''
+    const url = await proxied(live, (data, client) => {
+      sent += data
+      if (data.includes('coupon')) client.end()
+    })
+    expect((await runCommand(['doctor', url])).code).toBe(4)
+    const queues = new Set(sent.match(/(?<=queue\/)jms-selector-[\w-]{36}/g))
+    expect(queues.size).toBeGreaterThan(4)
+    const connection = await live.amqplib()
+    const refusalOf = async (queue) => {
+      const channel = (await connection.createChannel()).on('error', () => {})
+      return channel.checkQueue(queue).catch(({ code }) => code)
+    }
+    for (const queue of queues) await expect.poll(() => refusalOf(queue)).toBe(404)
+  })
+})
+
+describeBroker('classic', () => {
+  test('makes no lasting queue', async () => {
+    const live = await useOwnBroker('classic')
+    const created = collector()
+    await live.queue()
+    await live.consume('amqp10', spell('classic', 'topic', 'ActiveMQ.Advisory.Queue'), created.add)
+    await created.count(1)
+    const runs = ['stomp', 'amqp10'].map((protocol) => runCommand(['doctor', ...urlOf(live, protocol)]))
+    expect(await Promise.all(runs)).toMatchObject([{ code: 0 }, { code: 0 }])
+    expect(created.items).toHaveLength(1)
   })
 })
