@@ -1,6 +1,7 @@
 import type { ConsumeMessage } from 'amqplib'
 import { deadlineOf } from '../../src/consume/expiry.ts'
 import type { Delivery, Trail } from '../../src/consume/source.ts'
+import { numberIn } from '../../src/consume/wire.ts'
 import type { ChannelLane, LaneConsumer } from './lane.ts'
 
 export const COPY_HEADER = 'x-jms-selector-copy'
@@ -32,11 +33,14 @@ export class ChannelDelivery implements Delivery<ConsumeMessage> {
     this.consumer = consumer
     this.tag = message.fields.deliveryTag
     this.bytes = message.content.length
-    this.returns = Number(headers?.['x-delivery-count']) || 0
+    this.returns = numberIn(headers?.['x-delivery-count']) || 0
     const record = headers?.[COPY_HEADER] === undefined ? undefined : takeRecord(message, queue)
-    if (record?.lap !== undefined) this.trail = { lap: record.lap, returns: Number(record.returns) || 0 }
+    if (record?.lap !== undefined) this.trail = { lap: record.lap, returns: record.returns ?? 0 }
     if (expiration !== undefined) {
-      this.deadline = record?.expiry?.deadline ?? deadlineOf(Number(expiration), Date.now(), headers?.timestamp_in_ms)
+      this.deadline = Math.min(
+        record?.expiry?.deadline ?? Infinity,
+        deadlineOf(Number(expiration), Date.now(), headers?.timestamp_in_ms),
+      )
     }
   }
 
@@ -53,23 +57,32 @@ export class ChannelDelivery implements Delivery<ConsumeMessage> {
   }
 }
 
-/** Makes a copy look like its original again. A record that has travelled on with other headers no longer applies. */
-function takeRecord({ fields, properties }: ConsumeMessage, queue: string): CopyRecord | undefined {
-  const headers = properties.headers as Record<string, unknown>
-  let record: CopyRecord
+/** Any producer can set the header. */
+function parseRecord(header: unknown): CopyRecord | undefined {
   try {
-    record = JSON.parse(String(headers[COPY_HEADER]))
+    const record: CopyRecord = JSON.parse(header as string)
+    const { exchange, routingKey, lap = '', returns = 0, expiry } = record
+    const texts = [exchange, routingKey, lap, expiry ? expiry.original : '']
+    const numbers = [returns, expiry ? expiry.deadline : 0]
+    return texts.every((text) => typeof text === 'string') && numbers.every(Number.isSafeInteger) ? record : undefined
   } catch {
     return undefined
   }
+}
+
+/** Makes a copy look like its original again. A record that has travelled on with other headers no longer applies. */
+function takeRecord({ fields, properties }: ConsumeMessage, queue: string): CopyRecord | undefined {
+  const headers = properties.headers as Record<string, unknown>
+  const record = parseRecord(headers[COPY_HEADER])
+  if (!record) return undefined
   delete headers[COPY_HEADER]
-  const cameAsCopy = fields.exchange === '' && fields.routingKey === queue && record?.queue === queue
+  const cameAsCopy = fields.exchange === '' && fields.routingKey === queue && record.queue === queue
   if (!cameAsCopy || record.expiry?.left !== properties.expiration) return undefined
 
-  fields.exchange = String(record.exchange)
-  fields.routingKey = String(record.routingKey)
+  fields.exchange = record.exchange
+  fields.routingKey = record.routingKey
   properties.expiration = record.expiry?.original
   if (record.cc !== undefined) headers.CC = record.cc
-  if (record.returns) headers['x-delivery-count'] = Number(record.returns) + (Number(headers['x-delivery-count']) || 0)
+  if (record.returns) headers['x-delivery-count'] = record.returns + (numberIn(headers['x-delivery-count']) || 0)
   return record
 }

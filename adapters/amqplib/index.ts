@@ -1,12 +1,12 @@
 import type { Channel, ChannelModel, ConfirmChannel, ConsumeMessage, Options, Replies } from 'amqplib'
 import type * as callbacks from 'amqplib/callback_api'
 import { stateOf } from '../../src/consume/hidden.ts'
-import { ourOptions, type SelectorOptions, toSettings } from '../../src/consume/options.ts'
-import type { Port, WaitOptions } from '../../src/consume/port.ts'
+import { type SelectorOptions, toSettings } from '../../src/consume/options.ts'
+import { alwaysSelecting, type Port, type WaitOptions } from '../../src/consume/port.ts'
 import { type Messages, type MessagesOptions, messagesFrom, receiveFrom } from '../../src/consume/pull.ts'
 import { type RequestOptions, Requests } from '../../src/consume/request.ts'
 import type { SelectorSubscription } from '../../src/consume/subscription.ts'
-import { type Selector, toSelector } from '../../src/evaluate/selector.ts'
+import type { Selector } from '../../src/evaluate/selector.ts'
 import type { ConsumeOptions, Handler } from './selector-channel.ts'
 import { toJms } from './wire.ts'
 import { stateOfChannel, wrapChannel, wrapModel } from './wrap.ts'
@@ -73,9 +73,7 @@ function portOf(channel: AnyChannel, queue: string): Port<ConsumeMessage> {
   const state = stateOfChannel(channel)
   return {
     open(options, prefetch, onMessage) {
-      const settings = toSettings(ourOptions(state.defaults, options))
-      // The channel's own consumer would take as many as its prefetch allows.
-      settings.selector ??= toSelector('TRUE')
+      const settings = toSettings(alwaysSelecting(state.defaults, options))
       const { subscription } = state.subscribe(queue, (message) => message && onMessage(message), {}, settings)
       subscription.prefetch = prefetch
       return { subscription, close: () => subscription.close() }

@@ -7,6 +7,7 @@ import {
   jmsDeliveryCount,
   jmsDeliveryMode,
   jmsPriority,
+  numberIn,
   own,
   rabbitType,
   toJmsMessage,
@@ -25,8 +26,8 @@ function restore(value: unknown, name: string, message: Message): unknown {
     return (bytes && findLong(bytes, name)) || value
   }
   const tagged = value as Tagged | null
-  if (tagged?.['!'] === 'decimal') return Number(`${tagged.value.digits}e-${tagged.value.places}`)
-  return tagged?.['!'] === 'timestamp' ? new Date(tagged.value * 1000) : value
+  if (tagged?.['!'] === 'decimal') return Number(`${numberIn(tagged.value?.digits)}e-${numberIn(tagged.value?.places)}`)
+  return tagged?.['!'] === 'timestamp' ? new Date(numberIn(tagged.value) * 1000) : value
 }
 
 /** RabbitMQ moves an AMQP 1.0 id that is binary, or longer than 255 bytes, to a header. */
@@ -42,7 +43,7 @@ const READERS: Readonly<Record<string, Reader<Message>>> = {
   JMSMessageID: ({ properties }) => properties.messageId ?? movedId(properties.headers?.['x-message-id']),
   JMSCorrelationID: ({ properties }) => properties.correlationId ?? movedId(properties.headers?.['x-correlation-id']),
   JMSXGroupID: ({ properties }) => properties.headers?.JMSXGroupID ?? properties.appId,
-  JMSXGroupSeq: ({ properties }) => Number(properties.headers?.JMSXGroupSeq) || undefined,
+  JMSXGroupSeq: ({ properties }) => numberIn(properties.headers?.JMSXGroupSeq) || undefined,
   JMSXAppID: ({ properties }) => properties.headers?.JMSXAppID ?? properties.appId,
   JMSXUserID: ({ properties }) => properties.headers?.JMSXUserID ?? properties.userId,
   JMSXDeliveryCount: ({ properties, fields }) =>

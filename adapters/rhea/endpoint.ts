@@ -34,7 +34,6 @@ export class LinkEndpoint implements Endpoint<Message> {
   readonly destination: Destination
   readonly wire: Wire<Message>
   readonly isPrivate: boolean
-  readonly isBrowser: boolean
   readonly #receiver: RawReceiver
   readonly #connection: RawConnection
   readonly #source: Terminus
@@ -50,16 +49,17 @@ export class LinkEndpoint implements Endpoint<Message> {
     const capabilities = [source.capabilities ?? []].flat()
     this.peer = { protocol: 'amqp-1.0', product, version }
     this.broker = recognise(this.peer)
+    // RabbitMQ consumes whatever the mode, and a durable subscription on a topic is given the mode too.
+    const isBrowser = source.distribution_mode === 'copy' && this.broker.browses === true && !source.durable
     this.destination = {
       protocol: 'amqp-1.0',
       name: source.address ?? '',
       capabilities,
       durable: Boolean(source.durable),
+      isBrowser,
     }
     this.wire = wireFor(this.peer)
     this.isPrivate = source.dynamic === true
-    // RabbitMQ consumes whatever the mode.
-    this.isBrowser = source.distribution_mode === 'copy' && this.broker.browses === true
   }
 
   readonly obstacleTo = (text: string): string | undefined =>

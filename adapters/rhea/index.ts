@@ -6,7 +6,7 @@ import type { Port, WaitOptions } from '../../src/consume/port.ts'
 import { type Messages, type MessagesOptions, messagesFrom, receiveFrom } from '../../src/consume/pull.ts'
 import { type RequestOptions, Requests } from '../../src/consume/request.ts'
 import type { SelectorSubscription } from '../../src/consume/subscription.ts'
-import type { RawConnection } from './internals.ts'
+import { type RawConnection, type RawSession, stayClosed } from './internals.ts'
 import type { Link } from './link.ts'
 import { Outboxes } from './outbox.ts'
 import { SelectorConnectionState, type SelectorReceiverOptions } from './selector-connection.ts'
@@ -55,6 +55,7 @@ function portOf(connection: Connection, source: Source | string): Port<Delivered
       // On a session of its own, a message that is not settled holds up none of the user's other receivers.
       const session = connection.create_session()
       const receiver = session.open_receiver({ ...options, source, autoaccept: false, credit_window: 0 })
+      stayClosed(session as RawSession)
       session.begin()
       const link = links.get(receiver) as Link
       receiver.on('receiver_open', () => receiver.add_credit(prefetch))

@@ -34,7 +34,6 @@ export interface RawReceiver extends Receiver {
   /** The one place where a link writes its frames. */
   _process(): void
   _context(more?: object): Context
-  on_attach(frame: object): void
   on_detach(frame: { performative: { error?: object | undefined } }): void
   on_flow(frame: { performative: { drain?: boolean } }): void
 }
@@ -72,6 +71,18 @@ export type RawDelivery = { -readonly [Key in keyof Delivery]: Delivery[Key] }
 
 /** A broker attaches even a link that it refuses, but with no terminus, which rhea shows as a typed null. */
 export const isTerminus = (terminus: object | null | undefined): boolean => Boolean(terminus && 'described' in terminus)
+
+/** rhea opens a link or a session again when the broker's answer to opening it crosses our close. */
+export function stayClosed(endpoint: RawReceiver | RawSession): void {
+  const answer = 'on_begin' in endpoint ? 'on_begin' : 'on_attach'
+  const native = Object.getPrototypeOf(endpoint)
+  Reflect.set(endpoint, answer, (frame: object) => {
+    endpoint.open = () => {
+      endpoint.open = native.open
+    }
+    native[answer].call(endpoint, frame)
+  })
+}
 
 /** An object's method as rhea defines it, whatever has replaced it on that object. */
 export const nativeOf = <T extends object>(target: T): T => Object.getPrototypeOf(target)

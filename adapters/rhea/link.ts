@@ -2,7 +2,7 @@ import type { Message, Source } from 'rhea'
 import { deferred, ignore } from '../../src/consume/alarm.ts'
 import type { Settings } from '../../src/consume/options.ts'
 import { type Consumer, type Fate, NO_SELECTOR, Subscription } from '../../src/consume/subscription.ts'
-import { isTerminus, nativeOf, type RawReceiver } from './internals.ts'
+import { isTerminus, type RawReceiver, stayClosed } from './internals.ts'
 import { toError } from './own-session.ts'
 
 /** The user's receiver on a wrapped connection. */
@@ -29,7 +29,7 @@ export abstract class Link {
   /** Ends the link, but keeps a durable subscription. */
   async dispose(): Promise<void> {
     const { receiver } = this
-    this.stayClosed()
+    stayClosed(receiver)
     if (receiver.state.local_open || receiver.state.was_open) receiver[this.source.durable ? 'detach' : 'close']()
     // rhea would attach it again on the next connection.
     receiver.state.was_open = false
@@ -41,16 +41,6 @@ export abstract class Link {
     const { state } = this.receiver
     this.subscription.disconnect(fate)
     if (fate !== 'reconnecting' || !(state.local_open || state.was_open)) this.closing.resolve()
-  }
-
-  /** rhea opens a link again when the broker's attach crosses the user's close. */
-  protected stayClosed(): void {
-    const { receiver } = this
-    receiver.on_attach = (frame) => {
-      receiver.open = ignore
-      nativeOf(receiver).on_attach.call(receiver, frame)
-      receiver.open = nativeOf(receiver).open
-    }
   }
 }
 

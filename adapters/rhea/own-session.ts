@@ -10,6 +10,7 @@ import {
   type RawConnection,
   type RawReceiver,
   type RawSession,
+  stayClosed,
 } from './internals.ts'
 
 /** More than the largest window, in frames, and more than the most copies in flight. */
@@ -53,6 +54,7 @@ export class OwnSession {
     this.raw.dispatch = (event, context) => this.#dispatch(event, context as Context)
     owners.set(this.raw, this)
     keepEncoded(this.raw)
+    stayClosed(this.raw)
     this.raw.begin()
   }
 
@@ -104,10 +106,10 @@ export class OwnSession {
   async #close(): Promise<void> {
     if (this.#isGone) return
     this.#failure = undefined
-    this.raw.each_link(
-      (link: Sender) => (link as unknown as RawReceiver).state.local_open && link.detach(),
-      undefined as never,
-    )
+    for (const link of Object.values(this.raw.links) as RawReceiver[]) {
+      stayClosed(link)
+      if (link.state.local_open) link.detach()
+    }
     this.raw.close()
     await this.next('session_close').catch(ignore)
     this.#fail(closed('session'))

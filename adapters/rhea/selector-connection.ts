@@ -56,7 +56,9 @@ export class SelectorConnectionState {
 
   #openReceiver(session: RawSession, given: SelectorReceiverOptions | string | undefined): RawReceiver {
     const options = typeof given === 'string' ? { source: given } : given
-    const settings = toSettings(ourOptions(this.defaults, session.get_option('receiver_options', {}), options))
+    // rhea-promise passes on its own onError, beside onMessage, and calls it for receiver_error itself.
+    const own = options && 'onMessage' in options ? { ...options, onError: undefined } : options
+    const settings = toSettings(ourOptions(this.defaults, session.get_option('receiver_options', {}), own))
     const receiver = nativeOf(session).attach_receiver.call(session, theirOptions(options)) as RawReceiver
     const link = settings.selector
       ? new SelectorLink(receiver, settings, this.#subscriber)

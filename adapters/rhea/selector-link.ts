@@ -15,6 +15,7 @@ import {
   type RawConnection,
   type RawReceiver,
   type RawSession,
+  stayClosed,
 } from './internals.ts'
 import type { LinkDelivery } from './lane.ts'
 import { Link } from './link.ts'
@@ -47,7 +48,7 @@ export class SelectorLink extends Link {
       report: (error) => void this.closed.then(() => this.#report(error)),
     })
     this.#subscriber = subscriber
-    this.stayClosed()
+    stayClosed(receiver)
     const native = nativeOf(receiver)
     receiver.set_source = (source) => {
       this.source = source

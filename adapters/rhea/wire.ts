@@ -7,6 +7,7 @@ import {
   jmsDeliveryCount,
   jmsDeliveryMode,
   jmsPriority,
+  numberIn,
   own,
   rabbitType,
   toJmsMessage,
@@ -79,7 +80,7 @@ const READERS: Readonly<Record<string, Reader<Message>>> = {
   JMSCorrelationID: (message) => id(message.correlation_id, Field.correlationId, message),
   JMSXGroupID: (message) => message.application_properties?.JMSXGroupID ?? message.group_id,
   JMSXGroupSeq: (message) =>
-    Number(message.group_sequence ?? message.application_properties?.JMSXGroupSeq) || undefined,
+    numberIn(message.group_sequence ?? message.application_properties?.JMSXGroupSeq) || undefined,
   JMSXAppID: (message) =>
     message.application_properties?.JMSXAppID ?? (isFromRabbit(message) ? message.group_id : undefined),
   JMSXUserID: (message) => message.application_properties?.JMSXUserID ?? message.user_id?.toString(),

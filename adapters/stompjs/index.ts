@@ -1,7 +1,7 @@
 import type { Client, IMessage, IPublishParams, StompHeaders, StompSubscription } from '@stomp/stompjs'
 import { stateOf } from '../../src/consume/hidden.ts'
 import { ourOptions, type SelectorOptions } from '../../src/consume/options.ts'
-import type { Port, WaitOptions } from '../../src/consume/port.ts'
+import { alwaysSelecting, type Port, type WaitOptions } from '../../src/consume/port.ts'
 import { type Messages, type MessagesOptions, messagesFrom, receiveFrom } from '../../src/consume/pull.ts'
 import { type RequestOptions, Requests } from '../../src/consume/request.ts'
 import { asyncDispose, type SelectorSubscription } from '../../src/consume/subscription.ts'
@@ -52,9 +52,13 @@ function portOf(client: Client, destination: string, headers: StompHeaders | und
         ...(prefetch === 1 && { 'consumer-window-size': '0' }),
       }
       const all = { ...limits, ...headers, ack: 'client-individual' }
-      const { subscription, handle } = stateOfClient(client).subscribe(destination, onMessage, all, options)
-      // A subscription with no selector is confirmed only when asked.
-      void handle.ready
+      const state = stateOfClient(client)
+      const { subscription, handle } = state.subscribe(
+        destination,
+        onMessage,
+        all,
+        alwaysSelecting(state.defaults, options),
+      )
       return { subscription, close: async () => handle[asyncDispose]() }
     },
     accept: (message) => message.ack(),

@@ -116,7 +116,7 @@ describePairs(
         const { bodies } = await open("tag = 'a'")
         await send(8, 2)
         const got = await bodies.until((all) => all.includes('2'))
-        const dropsBacklog = protocol === 'amqp10' ? first !== undefined : broker === 'classic'
+        const dropsBacklog = broker === 'classic' || (protocol === 'amqp10' && first !== undefined)
         expect(got).toEqual(dropsBacklog ? ['2'] : ['1', '2'])
       },
     )
@@ -132,6 +132,13 @@ describePairs(
       const { plan } = await open("tag IN ('a')")
       await live.disconnect()
       expect([plan.where, (await open("tag IN ('a')")).plan]).toEqual(['broker', plan])
+    })
+
+    test('text that the broker would misread as typed is rewritten', async () => {
+      const { open, register, send } = await durableOn(useBroker(broker), protocol)
+      await register("NOT tag = 'b'")
+      await send(9, 1)
+      expect(await (await open("NOT tag = 'b'")).bodies.count(1)).toEqual(['1'])
     })
 
     test('one that needs the client as well keeps its backlog', async () => {
@@ -154,6 +161,24 @@ describeBroker('artemis', () => {
 })
 
 describeBroker('classic', () => {
+  test.each(['stomp', 'amqp10'])(
+    'over %s, arithmetic waits for the user to say which text the subscription has',
+    async (protocol) => {
+      const live = useBroker('classic')
+      const selector = 'n * 2 < 10'
+      const [old, fresh] = [await durableOn(live, protocol), await durableOn(live, protocol)]
+      await old.register(selector, { bare: true })
+      await old.send(9, 1)
+      await expect(old.open(selector)).rejects.toThrow(/durableText/)
+      await live.disconnect()
+      expect(await (await old.open(selector, { durableText: 'typed' })).bodies.count(1)).toEqual(['1'])
+
+      const { bodies } = await fresh.open(selector, { durableText: 'rewritten' })
+      await fresh.send('text', 2)
+      expect(await bodies.count(1)).toEqual(['2'])
+    },
+  )
+
   test('over STOMP, a second subscription gets what the typed text misses, and goes with the first', async () => {
     const live = useBroker('classic')
     const { open, register, topic } = await durableOn(live, 'stomp')

@@ -134,6 +134,23 @@ describeBroker('rabbitmq', () => {
   })
 })
 
+describeBroker('classic', () => {
+  test('a browser finds a match behind several pages of others', async () => {
+    const live = useBroker('classic')
+    const queue = await live.queue()
+    await live.publish(
+      'amqp10',
+      queue,
+      numbered(1001, (n) => (n === 1000 ? 0 : 1)),
+    )
+    const seen = collector()
+    withSelectors(await live.rhea())
+      .open_receiver({ source: { ...queue.amqp10.source, distribution_mode: 'copy' }, ...even })
+      .on('message', seen.add)
+    expect((await seen.count(1)).map(bodyOf)).toEqual(['1000'])
+  })
+})
+
 describeBrokers(
   (name) => {
     test('a browser is narrowed in the client, and removes nothing', async () => {

@@ -21,6 +21,8 @@ export interface Destination {
   capabilities?: readonly string[]
   /** AMQP 1.0: the source's `durable` is 1 or 2. */
   durable?: boolean
+  /** AMQP 1.0: acknowledging removes nothing. */
+  isBrowser?: boolean
 }
 
 /** A selector in a broker's dialect. The broker never withholds a message that the selector matches. */
@@ -33,16 +35,19 @@ export interface Translation {
   reason: string
 }
 
-/** What a broker makes of a user's text sent byte for byte, as subscriptions older than the wrapper hold it. */
+/**
+ * What a broker makes of a user's text sent byte for byte, as subscriptions older than the wrapper hold it.
+ * `isMisread`: its grammar takes the text for another selector.
+ */
 export type Verbatim =
   | { verdict: 'exact' | 'superset' }
   /**
    * Some matches never arrive, and other messages may. On Classic over STOMP, `rest` selects what the translation does and
    * the user's text does not.
    */
-  | { verdict: 'withholds'; reason: string; rest?: string }
+  | { verdict: 'withholds'; reason: string; rest?: string | undefined; isMisread?: true }
   /** `refused`: the broker does not accept the text. `harmful`: it does, and the text can disturb producers. */
-  | { verdict: 'refused' | 'harmful'; reason: string }
+  | { verdict: 'refused' | 'harmful'; reason: string; isMisread?: true }
 
 /**
  * What a durable subscription does with selector text. `readable`: attaching with no source returns it. `kept`: the first

@@ -65,7 +65,10 @@ export const classic: Broker = {
     return { ...verbatim, rest: `(${text}) AND (NOT (${selector.text}) OR (${selector.text}) IS NULL)` }
   },
 
-  storedSelector: (protocol) => (protocol === 'stomp' ? 'replaced' : 'readable'),
+  // An attach with no source does return the text, but subscribes with none, and so drops the backlog.
+  storedSelector: () => 'replaced',
+
+  obstacleTo: ({ isBrowser }) => (isBrowser ? 'a browser stops at the first page that has no match' : undefined),
 
   // A comma lists several destinations, of either kind.
   isPrivate: ({ protocol, name, headers }) =>

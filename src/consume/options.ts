@@ -21,6 +21,11 @@ export interface SelectorOptions {
    * others poll the queue with `get`. Default: 30,000, and 240,000 where they are given back as copies.
    */
   maxHold?: number | undefined
+  /**
+   * The text that a durable subscription on ActiveMQ Classic is given. `'typed'` keeps the backlog of one that was made
+   * without this library. `'rewritten'` is better for a new one. Default: as typed wherever that is safe.
+   */
+  durableText?: 'typed' | 'rewritten' | undefined
   /** Default: pino at `warn`, to standard error. */
   logger?: Logger | undefined
   /** Gets a failure after `ready`. Without it, the failure goes to the client's own error path and the log. */
@@ -46,6 +51,7 @@ const CHECKS: Record<keyof SelectorOptions, [accepts: (value: never) => unknown,
       isOneOf('keep', 'discard', 'reject')(value) || (typeof value.forward === 'string' && value.forward),
     "'keep', 'discard', 'reject' or { forward: name }",
   ],
+  durableText: [isOneOf('typed', 'rewritten'), "'typed' or 'rewritten'"],
   convertStrings: [isOneOf(true, false), 'true or false'],
   maxHold: [(value) => typeof value === 'number' && value > 0 && value <= 240_000, 'from 1 to 240000 milliseconds'],
   logger: [(value: Partial<Logger>) => value.debug && value.warn && value.error, 'a pino logger'],

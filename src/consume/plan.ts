@@ -22,9 +22,8 @@ export interface Situation {
   destination: Destination
   /** Each delivery is this subscriber's own copy. */
   isPrivate: boolean
-  /** Acknowledging removes nothing. */
-  isBrowser?: boolean | undefined
   facts?: QueueFacts | undefined
+  /** Absent where the broker would not say. */
   stored?: Stored | undefined
   /** Why this text cannot travel to the broker, if it cannot. */
   obstacleTo(text: string): string | undefined
@@ -67,8 +66,9 @@ export const pushdownRequired = (reason: string): SubscriptionError =>
     `pushdown is 'require', but the broker does not do all the filtering. ${reason}`,
   )
 
-function choosePush({ pushdown }: Settings, selector: Selector, situation: Situation): Push {
-  const { broker, peer, destination, facts, stored } = situation
+function choosePush(settings: Settings, selector: Selector, situation: Situation): Push {
+  const { broker, peer, destination, facts } = situation
+  const { pushdown } = settings
   const inClient = (reason: string): Push => ({ exact: false, reason })
   let fresh = pushdown === 'never' ? inClient("pushdown is 'never'") : broker.translate(selector, peer.protocol)
   if (broker === rabbitmq && fresh.text !== undefined && !(facts?.type === 'stream' && isAtLeast(peer, 4, 2))) {
@@ -82,13 +82,13 @@ function choosePush({ pushdown }: Settings, selector: Selector, situation: Situa
     }
   }
   const obstacle = fresh.text && (situation.obstacleTo(fresh.text) ?? broker.obstacleTo?.(destination, fresh.text))
-  if (obstacle) fresh = inClient(`The selector cannot be sent: ${obstacle}`)
-  return broker.isDurable(destination) ? durablePush(broker, peer.protocol, selector, fresh, stored) : fresh
+  if (obstacle) fresh = inClient(`The selector is not pushed: ${obstacle}`)
+  return broker.isDurable(destination) ? durablePush(settings, selector, fresh, situation) : fresh
 }
 
 function chooseFiltering(settings: Settings, situation: Situation, plan: Plan): Filtering {
   const { broker, peer, destination, facts } = situation
-  const removesNothing = situation.isBrowser || facts?.type === 'stream'
+  const removesNothing = destination.isBrowser || facts?.type === 'stream'
   const isShared = !situation.isPrivate && !removesNothing
   const isOwnCopy = !isShared || (facts?.exclusive && !facts.consumers)
   let unmatched = settings.unmatched ?? (isOwnCopy ? 'discard' : 'keep')

@@ -1,4 +1,4 @@
-import type { SelectorOptions } from './options.ts'
+import { ourOptions, type SelectorOptions, toSettings } from './options.ts'
 import type { Subscription } from './subscription.ts'
 
 export interface WaitOptions extends SelectorOptions {
@@ -19,6 +19,15 @@ export interface Feed<M> {
 export interface Port<M> {
   open(options: SelectorOptions, prefetch: number, onMessage: (message: M) => void): Feed<M>
   accept(message: M): void
+}
+
+/**
+ * For clients whose own consumer cannot take just one message and leave the next. With no selector, one that matches
+ * everything gets them a consumer of ours, which never has an unmatched message to keep.
+ */
+export function alwaysSelecting(...layers: SelectorOptions[]): SelectorOptions {
+  const options = ourOptions(...layers)
+  return toSettings(options).selector ? options : { ...options, selector: 'TRUE', unmatched: 'discard' }
 }
 
 const abortListeners = new WeakMap<AbortSignal, { all: Set<() => void>; notify(): void }>()

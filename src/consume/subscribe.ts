@@ -18,7 +18,7 @@ import type { Subscription } from './subscription.ts'
 import type { Wire } from './wire.ts'
 
 /** What a client can do about one destination on one connection. */
-export interface Endpoint<M> extends Pick<Situation, 'isBrowser' | 'obstacleTo'> {
+export interface Endpoint<M> extends Pick<Situation, 'obstacleTo'> {
   peer: Peer
   destination: Destination
   wire: Wire<M>
@@ -46,10 +46,10 @@ export class Subscriber<M> {
     if (subscription.isOver) return
     const { epoch, settings } = subscription
     const selector = settings.selector as Selector
-    const { peer, destination, isBrowser, obstacleTo } = endpoint
+    const { peer, destination, obstacleTo } = endpoint
     const broker = recognise(peer)
     const isPrivate = endpoint.isPrivate || broker.isPrivate(destination)
-    const situation: Situation = { broker, peer, destination, isPrivate, isBrowser, obstacleTo }
+    const situation: Situation = { broker, peer, destination, isPrivate, obstacleTo }
     try {
       if (broker === rabbitmq && !isPrivate) situation.facts = await this.#inspect(endpoint)
       if (

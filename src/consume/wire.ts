@@ -27,6 +27,9 @@ export function own<T>(table: Readonly<Record<string, T>> | null | undefined, na
 /** The reader of a name that belongs to the protocol or the broker, and not to the message. */
 export const absent = (): undefined => undefined
 
+/** A producer can send a table where a number belongs, and converting one can throw. */
+export const numberIn = (value: unknown): number => (typeof value === 'object' ? Number.NaN : Number(value))
+
 /** AMQP allows priorities up to 255, which JMS brokers treat as 9. */
 export const jmsPriority = (priority: number | undefined): number => Math.min(priority ?? 4, 9)
 
@@ -34,7 +37,7 @@ export const jmsDeliveryMode = (persistent: unknown): string => (persistent ? 'P
 
 /** A quorum queue counts earlier deliveries; elsewhere a flag says only that there was one. */
 export const jmsDeliveryCount = (earlier: unknown, redelivered: boolean): number =>
-  1 + (Number(earlier) || (redelivered ? 1 : 0))
+  1 + (numberIn(earlier) || (redelivered ? 1 : 0))
 
 /** RabbitMQ puts this in place of the type when the body is an AMQP 1.0 value. */
 export const rabbitType = (type: unknown): unknown => (type === 'amqp-1.0' ? undefined : type)

@@ -88,9 +88,12 @@ export function verbatimOn(selector: Selector, flavour: Flavour, { converts, isC
     else for (const operand of children(node)) check(operand, positive !== isNot)
   }
 
+  let isMisread = false
   walk(selector.tree, (node) => {
     if (isRefused(node)) note(node, ['refused', 'the broker has no such syntax'])
-    if (node.kind === 'not') note(node, bareNot(node))
+    const misreading = node.kind === 'not' ? bareNot(node) : undefined
+    isMisread ||= misreading !== undefined
+    note(node, misreading)
     if (isClassic && (node.kind === 'arithmetic' || node.kind === 'sign') && !namesIn(node).every(isNumberHeader)) {
       note(node, ['harmful', "arithmetic that meets text fails the producer's send"])
     }
@@ -98,5 +101,5 @@ export function verbatimOn(selector: Selector, flavour: Flavour, { converts, isC
   check(selector.tree, true)
   const verdict = WORST_FIRST.find((each) => found.has(each))
   if (!verdict || verdict === 'superset') return { verdict: verdict ?? 'exact' }
-  return { verdict, reason: found.get(verdict) as string }
+  return { verdict, reason: found.get(verdict) as string, ...(isMisread ? { isMisread } : {}) }
 }
