@@ -46,9 +46,13 @@ export async function isTopic(
   kind: string | undefined,
 ): Promise<boolean> {
   if (kind === 'ANYCAST' || address.includes('::')) return false
-  const answer = await ask(connection, `address.${address}`, 'routingTypes')
-  // An acceptor may take a prefix off the name, so a missing address proves something only if the name has none.
-  return answer === null ? kind === 'MULTICAST' && /^[\w-]+$/.test(address) : String(answer?.value) === 'MULTICAST'
+  // An acceptor may take a prefix off the name.
+  const names = new Set([address, address.replace(/^(\/topic\/|topic:\/\/|jms\.topic\.)/, '')])
+  if (names.size === 1 && /^(\/|\w+:\/\/|jms\.)/.test(address)) return false
+  const answers = await Promise.all([...names].map((name) => ask(connection, `address.${name}`, 'routingTypes')))
+  const existing = answers.filter((answer) => answer !== null)
+  if (existing.length === 0) return kind === 'MULTICAST'
+  return existing.every((answer) => String(answer?.value) === 'MULTICAST')
 }
 
 export async function storedFilter(connection: StompConnection, subscriptionName: string): Promise<Stored | undefined> {

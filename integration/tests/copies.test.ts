@@ -91,6 +91,24 @@ describeBroker('rabbitmq', () => {
     expect(await live.drain(other)).toEqual(['a'])
   })
 
+  // Copies wait in users' queues, so every later release must read this header.
+  test('a stored copy of format 1 is restored', async () => {
+    const live = useBroker('rabbitmq')
+    const { name } = await live.queue({ type: 'quorum' })
+    const channel = withSelectors(await live.channel())
+    const expiry = `{"original":"900000","deadline":${Date.now() + 600_000},"left":"600000"}`
+    const record = `{"queue":"${name}","exchange":"orders","routingKey":"new","cc":["audit"],"expiry":${expiry},"returns":2,"lap":"x"}`
+    channel.sendToQueue(name, Buffer.from('a'), {
+      expiration: 600_000,
+      headers: { k: '1', 'x-jms-selector-copy': record },
+    })
+    const seen = collector()
+    await channel.consume(name, seen.add, { selector: "k = '1'" })
+    const [{ fields, properties }] = await seen.count(1)
+    expect([fields.exchange, fields.routingKey, properties.expiration]).toEqual(['orders', 'new', '900000'])
+    expect(properties.headers).toEqual({ k: '1', CC: ['audit'], 'x-delivery-count': 2 })
+  })
+
   test('a message expires although it is copied again and again', async () => {
     const live = useBroker('rabbitmq')
     const [queue, dead] = await withDeadLetters(live, { type: 'quorum' })

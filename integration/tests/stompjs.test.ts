@@ -10,6 +10,7 @@ import {
   inOrder,
   numbered,
   recordingLogger,
+  uniqueName,
   useBroker,
   withReceipt,
 } from './support/index.ts'
@@ -163,6 +164,25 @@ describeBroker('rabbitmq', () => {
       { level: 'error' },
     ])
     expect(client.connected).toBe(true)
+  })
+})
+
+describeBroker('artemis', () => {
+  const inClient = { pushdown: 'never' }
+
+  test('asking for a topic on an address that has a queue does not make its messages ours to discard', async () => {
+    const { subscribe, left } = await filled('artemis')
+    const { ready } = subscribe({ ...even, 'subscription-type': 'MULTICAST' }, inClient)
+    await expect(ready).rejects.toMatchObject({ code: 'SUBSCRIPTION_CANNOT_KEEP' })
+    expect(await left()).toHaveLength(10)
+  })
+
+  test('a new address that is asked for as a topic is one', async () => {
+    const { client, seen } = await filled('artemis')
+    const destination = `/topic/${uniqueName('new')}.shirts`
+    await client.subscribe(destination, seen.add, { ...even, 'subscription-type': 'MULTICAST' }, inClient).ready
+    for (const k of '10') client.publish({ destination, headers: { k }, body: k })
+    expect((await seen.count(1)).map(bodyOf)).toEqual(['0'])
   })
 })
 
