@@ -44,6 +44,27 @@ describePaths((path) => {
 })
 
 describePaths((path) => {
+  test('a subscription comes about although the connection is cut at each step of subscribing', async (context) => {
+    const trial = await useTrial(context, path)
+    await trial.establish()
+    await trial.send(30)
+    const { plans } = trial
+    let chunks = Infinity
+    let step = 0
+    let own: number | undefined
+    trial.proxy.watch = ({ connection }) => {
+      // Chunks are counted from the start of the user's own connection, and one more passes each time.
+      if (connection !== own && connection === trial.proxy.connections[0]) [own, chunks] = [connection, step++]
+      return trial.plans === plans && chunks-- === 0 ? () => true : undefined
+    }
+    await trial.replanned(() => trial.consume())
+    await trial.catchUp()
+    context.expect(await trial.verdict()).toMatchObject({ lost: [], wrong: [] })
+    context.expect(trial.failures).toEqual([])
+  })
+})
+
+describePaths((path) => {
   test('a cut in the middle of a lap loses none of what was held', async (context) => {
     const trial = await useTrial(context, path)
     await trial.send(3000)

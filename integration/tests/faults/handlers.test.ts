@@ -1,5 +1,5 @@
 import { test } from 'vitest'
-import { paths } from './support/paths.ts'
+import { paths, rabbitPaths } from './support/paths.ts'
 import { describePaths, useTrial } from './support/suites.ts'
 
 /** Has the handler do something else with the first delivery of some messages, and resolves once it has. */
@@ -52,3 +52,24 @@ describePaths(
   // A STOMP NACK never requeues on Artemis or Classic.
   paths.filter(({ broker, protocol }) => broker === 'rabbitmq' || protocol !== 'stomp'),
 )
+
+describePaths((path) => {
+  test.for(['throws', 'hangs'])(
+    'a handler that %s on one message hides no others from another client',
+    async (what, context) => {
+      const trial = await useTrial(context, path)
+      await trial.send(90)
+      let hasMisbehaved = false
+      const handle = ({ body, ack }) => {
+        if (body !== '30' || hasMisbehaved) return ack()
+        hasMisbehaved = true
+        if (what === 'throws') throw new Error('thrown by the handler')
+      }
+      trial.consume('0', { handle }, { maxHold: 1000 })
+      await trial.until('the handler to misbehave', () => hasMisbehaved)
+      trial.consume('1')
+      await trial.until("the other client's messages", () => trial.audit.owed('1') === 0)
+      context.expect(await trial.verdict()).toMatchObject({ lost: [], wrong: [] })
+    },
+  )
+}, rabbitPaths)

@@ -7,11 +7,7 @@ const CHUNKS_PAST_READY = 3
 
 /** Subscribes again and again, and ends each subscription one moment later than the last, until past `ready`. */
 async function atEveryMoment(trial, end) {
-  if (trial.path.source === 'durable') {
-    const consumer = trial.consume()
-    await trial.replanned(() => {})
-    await consumer.close()
-  }
+  await trial.establish()
   for (let moment = 0, late = 0; late < CHUNKS_PAST_READY; moment++) {
     await trial.send(3)
     const { plans } = trial
@@ -32,7 +28,7 @@ async function atEveryMoment(trial, end) {
     await trial.until('the moment', () => ending || trial.plans > plans)
     act()
     await ending
-    await trial.until(`the sockets to close after moment ${moment}`, () => trial.proxy.connections.length === 0)
+    await trial.untilSocketsClose()
   }
   trial.consume()
   await trial.catchUp()

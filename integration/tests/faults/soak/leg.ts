@@ -66,8 +66,12 @@ export async function runLeg(
     await Promise.all([send(), inject(), sample()])
     // What a STOMP handler threw on comes again only on the next connection.
     await stage.replaceClient()
-    // Whatever never comes is counted as lost.
-    await trial.catchUp().catch(() => {})
+    await trial.catchUp().catch(async () => {
+      trial.failures.push('It stopped delivering')
+      // What a new consumer does not get either is lost.
+      await stage.replaceProcess()
+      await trial.catchUp().catch(() => {})
+    })
     return { ...(await trial.verdict()), sent: trial.sent, failures: trial.failures, heap }
   } finally {
     await trial.close()

@@ -91,7 +91,9 @@ const viaStompjs: Start = ({ broker, destination: { stomp }, durable }, options,
 const viaRhea: Start = ({ broker, destination: { amqp10 }, durable }, options, listeners) => {
   const container = rhea.create_container(durable ? { id: durable } : {})
   for (const event of ['disconnected', 'error', 'connection_error', 'protocol_error']) container.on(event, () => {})
-  const connection = rheaAdapter.withSelectors(container.connect(rheaOptions(broker, { reconnect: RECONNECT_DELAY })))
+  // Classic refuses a client that is back before it has missed the last connection, and rhea would take that as final.
+  const reconnecting = { reconnect: RECONNECT_DELAY, all_errors_non_fatal: true }
+  const connection = rheaAdapter.withSelectors(container.connect(rheaOptions(broker, reconnecting)))
   const receiver = connection.open_receiver({
     ...options,
     ...(durable && { name: durable }),

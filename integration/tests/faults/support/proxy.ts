@@ -55,6 +55,11 @@ export class TcpProxy {
     }
   }
 
+  /** The open connections stay open, but nothing passes on them any more, as when a network drops packets. */
+  silence(chosen: Choice = all): void {
+    for (const [connection, sockets] of this.#open) if (chosen(connection)) for (const socket of sockets) socket.pause()
+  }
+
   /** Resolves once it has cut, in the middle of the first chunk for which `isTime` holds. */
   cutAt(isTime: (chunk: Chunk) => boolean, chosen: Choice = all): Promise<void> {
     return new Promise((resolve) => {

@@ -95,6 +95,15 @@ export class Trial {
     return child
   }
 
+  /** Makes the durable subscription, on such a path, so that what is sent next is kept for it. */
+  async establish(): Promise<void> {
+    if (this.path.source !== 'durable') return
+    const consumer = this.consume()
+    await this.replanned(() => {})
+    await consumer.close()
+    await this.untilSocketsClose()
+  }
+
   /** Sends the next messages, not through the proxy. As a producer would, it sends them again until the broker confirms. */
   async send(count: number): Promise<void> {
     const first = this.sent
@@ -126,6 +135,10 @@ export class Trial {
       const { sent, handled, plans, failures } = this
       throw new Error(`Waited in vain for ${awaited}: ${JSON.stringify({ sent, handled, plans, failures })}`)
     }
+  }
+
+  untilSocketsClose(): Promise<void> {
+    return this.until('the consumers to close their sockets', () => this.proxy.connections.length === 0)
   }
 
   /** RabbitMQ 4.2 does not recover a quorum queue that it had only just made when it was killed. */
@@ -174,7 +187,7 @@ export class Trial {
   async #closeConsumers(): Promise<void> {
     await this.#stopLoad()
     await Promise.all(this.#closers.splice(0).map((close) => close()))
-    await this.until('the consumers to close their sockets', () => this.proxy.connections.length === 0)
+    await this.untilSocketsClose()
   }
 
   #spec(kind: string): ConsumerSpec {
