@@ -1,7 +1,7 @@
 import type { AmqpError, ReceiverOptions, Sender, SenderOptions } from 'rhea'
 import { type Deferred, deferred, ignore } from '../../src/consume/alarm.ts'
 import { closed, refusedByBroker } from '../../src/consume/errors.ts'
-import { hiddenField } from '../../src/consume/hidden.ts'
+import { stateOf } from '../../src/consume/hidden.ts'
 import { keepEncoded } from './encoded.ts'
 import {
   type Context,
@@ -16,7 +16,8 @@ import {
 /** More than the largest window, in frames, and more than the most copies in flight. */
 const BUFFER_SIZE = 8192
 
-const owners = hiddenField<OwnSession>()
+/** rhea's own list forgets a session that is closing. */
+const sessionsOn = (connection: RawConnection) => stateOf(connection, 'sessions', () => new Set<OwnSession>())
 
 export function toError(cause: AmqpError | Error | undefined): Error {
   if (!cause) return closed('link')
@@ -39,11 +40,10 @@ export class OwnSession {
   readonly #waiting = new Map<Deferred<Context>, string>()
   #failure: Error | undefined
   #closing: Promise<void> | undefined
-  #isGone = false
 
   /** Tells each session of ours that the connection is closing or lost. */
   static dropAll(connection: RawConnection): void {
-    for (const session of Object.values(connection.local_channel_map)) owners.get(session)?.drop()
+    for (const session of sessionsOn(connection)) session.drop()
   }
 
   constructor(connection: RawConnection) {
@@ -52,7 +52,7 @@ export class OwnSession {
     this.raw = nativeOf(connection).create_session.call(connection, BUFFER_SIZE as never) as RawSession
     this.raw.options = { receiver_options: {}, sender_options: {} }
     this.raw.dispatch = (event, context) => this.#dispatch(event, context as Context)
-    owners.set(this.raw, this)
+    sessionsOn(connection).add(this)
     keepEncoded(this.raw)
     stayClosed(this.raw)
     this.raw.begin()
@@ -60,6 +60,10 @@ export class OwnSession {
 
   get isUsable(): boolean {
     return !this.#failure && !this.#closing
+  }
+
+  get #isGone(): boolean {
+    return !sessionsOn(this.#connection).has(this)
   }
 
   openReceiver(options: ReceiverOptions): RawReceiver {
@@ -94,8 +98,7 @@ export class OwnSession {
   drop(): void {
     this.#fail(closed())
     this.onDrop()
-    if (this.#isGone) return
-    this.#isGone = true
+    if (!sessionsOn(this.#connection).delete(this)) return
     // What was settled still goes out, ahead of the connection's own close. After that the session writes nothing.
     this.raw.close()
     if (this.#connection.socket_ready && this.#connection.state.remote_open) this.raw._process()
@@ -123,7 +126,7 @@ export class OwnSession {
       this.#waiting.delete(waiter)
       waiter.resolve(context)
     }
-    this.#isGone ||= event === 'session_close'
+    if (event === 'session_close') sessionsOn(this.#connection).delete(this)
     if (event.endsWith('_close') && !this.#closing) {
       const error = toError((context.receiver ?? context.sender ?? this.raw).error)
       this.#fail(error)

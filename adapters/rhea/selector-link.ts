@@ -59,7 +59,9 @@ export class SelectorLink extends Link {
     }
     receiver.dispatch = (event, context) => {
       if (event !== 'message') return this.#dispatch(event, context as Context)
-      if (this.#state.is !== 'attached') return true
+      // After a close, an outcome would follow the detach, and the message would come again.
+      const isWanted = receiver.state.local_open || (context as Context).delivery?.remote_settled
+      if (this.#state.is !== 'attached' || !isWanted) return true
       this.subscription.countSelected()
       return native.dispatch.call(receiver, event, context)
     }

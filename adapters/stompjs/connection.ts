@@ -46,6 +46,7 @@ export class StompConnection {
   readonly retired = new Set<string>()
   readonly #awaited = new Map<string, Awaited>()
   readonly #errorFrames = new WeakSet<object>()
+  readonly #others = new Set<StompConnection>()
   #count = 0
 
   constructor(client: Client, onLost: () => void) {
@@ -70,6 +71,8 @@ export class StompConnection {
       this.peer = undefined
       this.retired.clear()
       onLost()
+      // After a graceful close they are saying goodbye themselves.
+      if (client.active) this.dropOthers()
       for (const awaited of this.#awaited.values()) awaited.reject(closed())
       this.#awaited.clear()
     })
@@ -147,7 +150,11 @@ export class StompConnection {
       onStompError: (frame) => connected.reject(refusedByBroker(describeError(frame))),
       onWebSocketClose: () => connected.reject(closed('second connection that this selector needs')),
     })
-    const another = new StompConnection(client, onLost)
+    const another: StompConnection = new StompConnection(client, () => {
+      this.#others.delete(another)
+      onLost()
+    })
+    this.#others.add(another)
     client.activate()
     await connected.promise.catch((error) => another.close().then(() => Promise.reject(error)))
     return another
@@ -165,6 +172,11 @@ export class StompConnection {
         await another.close()
       }
     }
+  }
+
+  /** Ends the other connections without waiting for a network that may be dead. */
+  dropOthers(): void {
+    for (const other of this.#others) void other.native.deactivate({ force: true })
   }
 
   close(): Promise<void> {

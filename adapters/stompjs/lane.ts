@@ -123,6 +123,8 @@ export class SideLane extends StompLane {
       () => !this.isClosed,
     )
     if (this.isClosed) return this.connection.close()
+    // RabbitMQ keeps the connection open when it cancels a subscription. The next lane learns why.
+    this.connection.client.onStompError = ({ headers }) => /cancelled/.test(headers.message ?? '') && this.#onLost()
     this.#window += size
     const headers = {
       id: this.connection.newId(),

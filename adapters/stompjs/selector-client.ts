@@ -61,6 +61,7 @@ export class SelectorClientState {
       },
       deactivate: async (options?: { force?: boolean }) => {
         const closing = [...this.#all].map((subscription) => this.#afterCommits(() => subscription.close()))
+        if (options?.force) connection.dropOthers()
         await Promise.all([connection.native.deactivate(options), ...closing])
       },
     })

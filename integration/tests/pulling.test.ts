@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { getEventListeners } from 'node:events'
 import * as amqplib from 'jms-selector/amqplib'
 import * as rhea from 'jms-selector/rhea'
@@ -12,6 +13,7 @@ import {
   expectCounts,
   inOrder,
   numbered,
+  recordingLogger,
   useBroker,
 } from './support/index.ts'
 
@@ -156,6 +158,19 @@ describePairs(({ broker, protocol }) => {
     expect((await replies).map(bodyOf)).toEqual(bodies.map((body) => `re ${body}`))
     await live.disconnect()
     expect(await live.drain(replyTo)).toEqual([])
+  })
+
+  test("300 requests with the user's own ids, made together, share a few subscriptions", async () => {
+    const live = useBroker(broker)
+    const client = await puller(live, protocol)
+    const { requests, replyTo, asked, answer } = await responder(live, protocol, client)
+    const logger = recordingLogger()
+    const ids = Array.from({ length: 300 }, () => randomUUID())
+    const replies = Promise.all(ids.map((id) => client.request(requests, id, { replyTo, id, logger })))
+    await expect(client.request(requests, 'again', { replyTo, id: ids[0] })).rejects.toThrow(/still waiting/)
+    await answer(await asked.count(300))
+    expect((await replies).map(bodyOf)).toEqual(ids.map((id) => `re ${id}`))
+    expect(logger.lines.filter(({ message }) => message === 'Subscribed')).toHaveLength(4)
   })
 
   test('a late reply disturbs no other request, and does not stay in the queue', async () => {

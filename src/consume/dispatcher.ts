@@ -160,6 +160,11 @@ export class Dispatcher<M> {
     }
   }
 
+  /** The broker is about to take back what the handlers have. */
+  forgetRunning(): void {
+    for (const { running } of this.#members.keys()) running.clear()
+  }
+
   /** Takes back every match that is waiting. */
   withdraw(): Delivery<M>[] {
     const deliveries = [...this.#waiting.keys()]

@@ -9,6 +9,7 @@ import { Intake } from './laps/intake.ts'
 import { Keeper } from './laps/keeper.ts'
 import { runLaps, stopLaps } from './laps/laps.ts'
 import { Pace } from './laps/pace.ts'
+import { Stragglers } from './laps/stragglers.ts'
 import type { Track } from './laps/track.ts'
 import { MissingNames } from './missing-names.ts'
 import type { Unmatched } from './options.ts'
@@ -66,6 +67,7 @@ export class Reader<M> implements Sink<M> {
       tally,
       intake: new Intake(source, dispatcher, keeping, keeper, this.#forwarding),
       pace: new Pace(keeping, source.census !== undefined, holdLimits),
+      stragglers: new Stragglers(),
       alarm: new Alarm(),
       wishes: { stop: false, rescan: false, catchUp: [] },
       running: () => [...this.#subscriptions].flatMap(({ running }) => [...running]),

@@ -1,7 +1,6 @@
-import { POLL } from './pace.ts'
+import { HANDLER_PATIENCE } from './pace.ts'
 import { count, type Track } from './track.ts'
 
-const HANDLER_PATIENCE = 1000
 /** Returning this many one by one, around a message that a handler still has, costs next to nothing. */
 const FEW = 256
 const SHORT_QUEUE = 4096
@@ -9,7 +8,7 @@ const SHORT_QUEUE = 4096
 /** Ends a lap. Resolves with false where that has to wait for a handler. */
 export async function giveBack<M>(track: Track<M>): Promise<boolean> {
   const { intake, dispatcher, keeper, keeping, alarm, wishes, running } = track
-  if (!intake.canStop && !(await finishHandlers(track))) return false
+  if (!intake.canStop && !(await track.stragglers.finish(track))) return false
   // Otherwise what we give back would come straight back to us.
   await intake.stop()
   if (keeping?.copies === 'all') {
@@ -52,25 +51,4 @@ async function readRemainder<M>(track: Track<M>): Promise<void> {
     await intake.widen(Math.min(end - tally.delivered, intake.largest))
     if (!(await alarm.until(() => intake.isFull, HANDLER_PATIENCE))) return
   }
-}
-
-/** By track: messages that a handler did not finish in time, and how long it was given. */
-const stragglers = new WeakMap<object, { deliveries: object[]; patience: number }>()
-
-/** Where only closing gives messages back, it would take back those that handlers have too. */
-async function finishHandlers<M>(track: Track<M>): Promise<boolean> {
-  const { dispatcher, alarm, wishes, running, warn } = track
-  const last = stragglers.get(track)
-  const busy = new Set<object>(running())
-  if (!last?.deliveries.some((delivery) => busy.has(delivery))) {
-    const patience = last ? last.patience * 2 : HANDLER_PATIENCE
-    await alarm.until(() => wishes.stop || dispatcher.waiting === 0, HANDLER_PATIENCE)
-    dispatcher.isPaused = true
-    if (await alarm.until(() => wishes.stop || running().length === 0, patience)) return !wishes.stop
-    if (!last) warn('Unmatched messages stay hidden from other consumers while a handler has an unacknowledged one')
-    stragglers.set(track, { deliveries: running(), patience })
-    dispatcher.unpause()
-  }
-  await alarm.wait(POLL.holding)
-  return false
 }

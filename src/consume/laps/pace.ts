@@ -5,6 +5,8 @@ export const POLL = { holding: 100, resting: 250 }
 /** Well below the half hour after which RabbitMQ closes a channel that holds a delivery. */
 export const LONGEST_LAP = 240_000
 const LONGEST_LAP_IN_PLACE = 30_000
+/** How long the end of a lap waits for handlers. */
+export const HANDLER_PATIENCE = 1000
 const TOUCH_EVERY = 20_000
 const REST = { shortest: 50, longest: 2000 }
 /** About what it takes to read one message and give it back. */
@@ -77,7 +79,7 @@ export class Pace {
   }
 
   /** The longest that messages are held with no other consumer in sight. */
-  get #maxHold(): number {
+  get maxHold(): number {
     return this.#limits().reduce<number>((least, limit) => Math.min(least, limit ?? this.#period), LONGEST_LAP)
   }
 
@@ -87,12 +89,12 @@ export class Pace {
 
   isLapOver({ age, quiet, calm, hasMatched, isSaturated, counts }: LapState): boolean {
     if (age >= LONGEST_LAP) return true
-    if (isSaturated) return age >= (!counts || this.hasCompany ? 1000 : this.#maxHold)
+    if (isSaturated) return age >= (!counts || this.hasCompany ? 1000 : this.maxHold)
     if (!counts) return quiet >= POLL.holding + age / 10 || calm >= 1000
     if (counts.ready > 0) return false
     // Another's anchor takes the first message that it gives back, unless we are reading at that moment.
     if (counts.others > 0 && this.#keeping?.anchored && !hasMatched) return quiet >= Math.random() * 2 * REST.longest
-    if (this.hasCompany || age >= this.#maxHold) return true
+    if (this.hasCompany || age >= this.maxHold) return true
     return this.#keeping?.copies !== 'all' && quiet >= (hasMatched ? REST.longest : POLL.holding)
   }
 

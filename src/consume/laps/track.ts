@@ -6,6 +6,7 @@ import type { Delivery, Source } from '../source.ts'
 import type { Intake } from './intake.ts'
 import type { Keeper } from './keeper.ts'
 import type { Counts, Pace } from './pace.ts'
+import type { Stragglers } from './stragglers.ts'
 
 /** What the phases of a lap work with. */
 export interface Track<M> {
@@ -14,6 +15,7 @@ export interface Track<M> {
   intake: Intake<M>
   keeper: Keeper<M>
   pace: Pace
+  stragglers: Stragglers<M>
   tally: Tally
   /** Absent where nothing can be kept, and so the first scan never ends. */
   keeping: Keeping | undefined
