@@ -59,7 +59,8 @@ setTimeout(
   options.minutes * 60_000,
 ).unref()
 
-const row = (...cells: unknown[]) => console.log(`| ${cells.join(' | ')} |`)
+const table: string[] = []
+const row = (...cells: unknown[]) => table.push(`| ${cells.join(' | ')} |`)
 const secondsSince = (start: number) => Math.round((performance.now() - start) / 1000)
 const total = { messages: 0, faults: 0, lost: 0, wrong: 0, duplicated: 0, failed: 0 }
 
@@ -78,9 +79,11 @@ for (const name of brokerNames) {
     const counts = [sent, leg.faults.length, lost.length, wrong.length, duplicated, failures.length]
     for (const [index, key] of Object.keys(total).entries()) total[key as keyof typeof total] += counts[index] as number
     row(titleOf(leg.path), ...counts, secondsSince(start), heap.map((bytes) => (bytes / 1e6).toFixed(1)).join(' '))
+    console.error(table.at(-1))
     if (lost.length > 0) console.error(`Lost, after ${leg.faults.join(', ')}:`, lost)
     for (const failure of new Set(failures)) console.error(`A subscription failed: ${failure}`)
   }
 }
 row('All', ...Object.values(total), secondsSince(0), '')
+console.log(`\n${table.join('\n')}`)
 process.exitCode = total.lost + total.wrong + total.failed > 0 ? 1 : 0
