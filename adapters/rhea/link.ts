@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import type { Message, Source } from 'rhea'
 import { deferred, ignore } from '../../src/consume/alarm.ts'
 import type { Settings } from '../../src/consume/options.ts'
@@ -50,5 +51,13 @@ export class PlainLink extends Link {
     super(receiver, settings, { handle: ignore, end: ignore, report: ignore })
     receiver.observers.on('message', () => this.subscription.countSelected())
     receiver.observers.on('receiver_open', () => isTerminus(receiver.source) && this.subscription.accepted(NO_SELECTOR))
+  }
+
+  override async dispose(): Promise<void> {
+    // Artemis answers neither an attach nor a detach that comes straight after it.
+    if (this.receiver.connection.is_open() && !this.receiver.state.remote_open) {
+      await Promise.race([once(this.receiver.observers, 'receiver_open'), this.closed])
+    }
+    await super.dispose()
   }
 }

@@ -55,7 +55,8 @@ export class SelectorLink extends Link {
     }
     receiver._process = () => {
       if (!this.#isOnWire) this.#process()
-      if (this.#isOnWire) native._process.call(receiver)
+      // Artemis answers neither an attach nor a detach that comes straight after it.
+      else if (this.#state.is !== 'attaching') native._process.call(receiver)
     }
     receiver.dispatch = (event, context) => {
       if (event !== 'message') return this.#dispatch(event, context as Context)
@@ -65,6 +66,10 @@ export class SelectorLink extends Link {
       this.subscription.countSelected()
       return native.dispatch.call(receiver, event, context)
     }
+  }
+
+  get #connection(): RawConnection {
+    return this.receiver.connection as RawConnection
   }
 
   get #isOnWire(): boolean {
@@ -100,7 +105,8 @@ export class SelectorLink extends Link {
       const answer = deferred()
       nativeOf(receiver).set_source.call(receiver, source)
       this.#state = { is: 'attaching', broker, answer }
-      ;(receiver.connection as RawConnection)._register()
+      if (receiver.state.local_open) nativeOf(receiver)._process.call(receiver)
+      else this.#playDetach(undefined)
       return answer.promise
     }
     void this.#subscriber.start(subscription, new LinkEndpoint(receiver, this.source, attach))
@@ -118,6 +124,7 @@ export class SelectorLink extends Link {
     if (this.#isOnWire) {
       this.#state = { is: 'detaching' }
       if (this.receiver.state.remote_open) void this.dispose()
+      this.#connection._register()
     } else if (error) this.#playDetach({ condition: 'amqp:precondition-failed', description: error.message })
     else this.#playDetach({ condition: 'amqp:resource-deleted', description: 'The queue was deleted' })
   }
@@ -142,6 +149,7 @@ export class SelectorLink extends Link {
         this.#state = { is: 'attached' }
         state.answer.resolve()
       } else state.answer.reject(refusedByBroker("it left the filter out of its answer. Set pushdown to 'never'"))
+      this.#connection._register()
     }
     if (event === 'receiver_error') this.subscription.fail(toError(receiver.error))
     const wasHeard = nativeOf(receiver).dispatch.call(receiver, event, context)
@@ -154,6 +162,6 @@ export class SelectorLink extends Link {
   #report(error: Error): void {
     const { receiver } = this
     this.#wasHeard ??= nativeOf(receiver).dispatch.call(receiver, 'receiver_error', receiver._context({ error }))
-    if (!this.#wasHeard) queueMicrotask(() => (receiver.connection as RawConnection).dispatch('error', error))
+    if (!this.#wasHeard) queueMicrotask(() => this.#connection.dispatch('error', error))
   }
 }

@@ -102,7 +102,7 @@ describePairs(({ broker, protocol }) => {
     const { live, queue, client } = await filled()
     const reason = new Error('enough')
     await expect(client.receive(queue, { signal: AbortSignal.abort(reason) })).rejects.toBe(reason)
-    for (const wait of [0, 150]) {
+    for (const wait of [0, 0, 0, 1, 1, 2, 150]) {
       const signal = AbortSignal.timeout(wait)
       await expect(client.receive(queue, { selector: "k = 'none'", signal })).rejects.toMatchObject({
         name: 'TimeoutError',
