@@ -1,5 +1,7 @@
+import { withSelectors } from 'jms-selector/rhea'
 import { test } from 'vitest'
-import { rabbitPaths, titleOf } from './support/paths.ts'
+import { bodyOf, closeRhea, connectRhea } from '../support/index.ts'
+import { paths, rabbitPaths, titleOf } from './support/paths.ts'
 import { seeded } from './support/random.ts'
 import { describePaths, useTrial } from './support/suites.ts'
 
@@ -139,4 +141,67 @@ describePaths(
     })
   },
   rabbitPaths.filter(({ protocol }) => protocol === 'stomp'),
+)
+
+describePaths((path) => {
+  test('filtering resumes once heartbeats show that the network has gone silent', async (context) => {
+    const trial = await useTrial(context, path)
+    await trial.replanned(() => trial.consume('0', {}, { isImpatient: true }))
+    trial.load()
+    await trial.progress()
+    const silenced = trial.proxy.connections
+    await trial.replanned(() => trial.proxy.silence())
+    // The broker takes back what those connections hold once it has given up on them too.
+    trial.proxy.cut((connection) => silenced.includes(connection))
+    await trial.catchUp()
+    context.expect(await trial.verdict()).toMatchObject({ lost: [], wrong: [] })
+    context.expect(trial.failures).toEqual([])
+  })
+}, rabbitPaths)
+
+describePaths(
+  (path) => {
+    test('cuts lose none of the messages that are being forwarded', async (context) => {
+      const trial = await useTrial(context, path)
+      const target = await trial.live.queue()
+      const { stomp, amqp10, name } = target
+      const forward = { stomp: stomp.destination, amqp10: amqp10.target.address, amqp091: name }[path.protocol]
+      await trial.replanned(() => trial.consume('0', {}, { pushdown: 'never', unmatched: { forward } }))
+      trial.load()
+      for (let chunks = 0; chunks < 5; chunks++) {
+        await trial.progress()
+        let left = chunks
+        await trial.replanned(() => trial.proxy.cutAt(() => left-- === 0))
+      }
+      await trial.catchUp()
+      context.expect(await trial.verdict(target)).toMatchObject({ lost: [], wrong: [] })
+      context.expect(trial.failures).toEqual([])
+    })
+  },
+  // RabbitMQ's STOMP cannot make a faithful copy.
+  paths.filter(
+    ({ broker, protocol, source }) => source !== 'durable' && !(broker === 'rabbitmq' && protocol === 'stomp'),
+  ),
+)
+
+describePaths(
+  (path) => {
+    test('receivers that share a consumer all go on after a reconnect', async (context) => {
+      const trial = await useTrial(context, path)
+      const connection = withSelectors(await connectRhea(trial.proxy.details, { reconnect: 50 }))
+      for (const kind of ['0', '1']) {
+        const { source } = trial.destination.amqp10
+        const receiver = connection.open_receiver({ source, selector: `k = '${kind}'` })
+        receiver.on('message', ({ message }) => trial.audit.see(bodyOf(message), kind))
+      }
+      for (let round = 0; round < 3; round++) {
+        trial.proxy.cut()
+        await trial.send(60)
+        await trial.until('both kinds', () => trial.audit.owed('0', '1') === 0)
+      }
+      await closeRhea(connection)
+      context.expect(await trial.verdict()).toMatchObject({ lost: [], wrong: [] })
+    })
+  },
+  rabbitPaths.filter(({ protocol }) => protocol === 'amqp10'),
 )

@@ -1,4 +1,5 @@
 import { test } from 'vitest'
+import { rabbitPaths } from './support/paths.ts'
 import { describePaths, useTrial } from './support/suites.ts'
 
 /** Moments before the first byte goes out. After these, each chunk that crosses the proxy is one. */
@@ -53,3 +54,15 @@ describePaths((path) => {
     context.expect(trial.failures).toEqual([])
   })
 })
+
+describePaths(
+  (path) => {
+    test('closing the connection under an open channel, at any moment, loses nothing', async (context) => {
+      const trial = await useTrial(context, path)
+      await atEveryMoment(trial, (consumer) => consumer.close('connection'))
+      context.expect(await trial.verdict()).toMatchObject({ lost: [], wrong: [] })
+      context.expect(trial.failures).toEqual([])
+    })
+  },
+  rabbitPaths.filter(({ protocol }) => protocol === 'amqp091'),
+)

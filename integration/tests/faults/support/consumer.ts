@@ -24,7 +24,9 @@ export interface ConsumerSpec {
   destination: Destination
   /** The name of the client and of its durable subscription. */
   durable?: string | undefined
-  options: Pick<rheaAdapter.SelectorOptions, 'pushdown' | 'maxHold'> & { selector: string }
+  options: Pick<rheaAdapter.SelectorOptions, 'pushdown' | 'maxHold' | 'unmatched'> & { selector: string }
+  /** The client gives up on a connection after about two silent seconds. */
+  isImpatient?: boolean
 }
 
 export interface Listeners {
@@ -46,7 +48,8 @@ export interface Consumer {
   channels(): number
   /** Ends the subscription with the client's own call, and keeps the connection. */
   cancel(): Promise<unknown>
-  close(): Promise<unknown>
+  /** amqplib closes its channel first, unless told to go straight for the connection. */
+  close(what?: 'connection'): Promise<unknown>
 }
 
 export function startConsumer(spec: ConsumerSpec, listeners: Listeners): Consumer {
@@ -57,9 +60,11 @@ export function startConsumer(spec: ConsumerSpec, listeners: Listeners): Consume
 
 type Start = (spec: ConsumerSpec, options: rheaAdapter.SelectorOptions, listeners: Listeners) => Consumer
 
-const viaStompjs: Start = ({ broker, destination: { stomp }, durable }, options, listeners) => {
+const viaStompjs: Start = ({ broker, destination: { stomp }, durable, isImpatient }, options, listeners) => {
   const connectHeaders: StompHeaders = durable ? { 'client-id': durable } : {}
-  const client = stompjsAdapter.withSelectors(stompClient(broker, { reconnectDelay: RECONNECT_DELAY, connectHeaders }))
+  const heartbeat = isImpatient && { heartbeatIncoming: 1000, discardWebsocketOnCommFailure: true }
+  const config = { reconnectDelay: RECONNECT_DELAY, connectHeaders, ...heartbeat }
+  const client = stompjsAdapter.withSelectors(stompClient(broker, config))
   const headers = {
     ...stomp.subscribeHeaders,
     ack: 'client-individual',
@@ -88,11 +93,15 @@ const viaStompjs: Start = ({ broker, destination: { stomp }, durable }, options,
   }
 }
 
-const viaRhea: Start = ({ broker, destination: { amqp10 }, durable }, options, listeners) => {
+const viaRhea: Start = ({ broker, destination: { amqp10 }, durable, isImpatient }, options, listeners) => {
   const container = rhea.create_container(durable ? { id: durable } : {})
   for (const event of ['disconnected', 'error', 'connection_error', 'protocol_error']) container.on(event, () => {})
   // Classic refuses a client that is back before it has missed the last connection, and rhea would take that as final.
-  const reconnecting = { reconnect: RECONNECT_DELAY, all_errors_non_fatal: true }
+  const reconnecting = {
+    reconnect: RECONNECT_DELAY,
+    all_errors_non_fatal: true,
+    ...(isImpatient && { idle_time_out: 1000 }),
+  }
   const connection = rheaAdapter.withSelectors(container.connect(rheaOptions(broker, reconnecting)))
   const receiver = connection.open_receiver({
     ...options,
@@ -110,11 +119,16 @@ const viaRhea: Start = ({ broker, destination: { amqp10 }, durable }, options, l
     counters: () => receiver.counters,
     channels: () => Object.keys(Reflect.get(connection, 'local_channel_map')).length,
     cancel: async () => receiver[Symbol.asyncDispose](),
-    close: () => closeRhea(connection),
+    close() {
+      // rhea forgets a close that comes between two connections.
+      container.on('connection_open', () => connection.close())
+      return closeRhea(connection)
+    },
   }
 }
 
-const viaAmqplib: Start = ({ broker, destination }, options, listeners) => {
+const viaAmqplib: Start = ({ broker, destination, isImpatient }, options, listeners) => {
+  const amqpUrl = `${broker.amqpUrl}${isImpatient ? '?heartbeat=1' : ''}`
   const consumerTag = 'consumer'
   let connection: ChannelModel | undefined
   let channel: amqplibAdapter.SelectorChannel | undefined
@@ -149,7 +163,7 @@ const viaAmqplib: Start = ({ broker, destination }, options, listeners) => {
 
   const running = (async () => {
     while (!isClosed) {
-      connection = await connectAmqplib(broker).catch(() => undefined)
+      connection = await connectAmqplib({ ...broker, amqpUrl }).catch(() => undefined)
       if (connection) {
         const gone = once(connection, 'close')
         await consumeUntilClosed(connection).catch(() => {})
@@ -163,9 +177,9 @@ const viaAmqplib: Start = ({ broker, destination }, options, listeners) => {
     counters: () => subscription?.counters,
     channels: () => Reflect.get(connection?.connection ?? {}, 'channels').filter(Boolean).length - 1,
     cancel: async () => channel?.cancel(consumerTag),
-    async close() {
+    async close(what) {
       isClosed = true
-      if (channel) await closeAmqplib(channel)
+      if (channel) await closeAmqplib(what ? (connection as ChannelModel) : channel)
       await running
     },
   }

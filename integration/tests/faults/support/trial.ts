@@ -22,6 +22,8 @@ export interface TrialOptions {
   kindOf?(number: number): string
 }
 
+type Tuning = Partial<ConsumerSpec['options']> & Pick<ConsumerSpec, 'isImpatient'>
+
 /** Numbered messages on one path, consumers of them behind a proxy, and the account of what became of each. */
 export class Trial {
   readonly path: Path
@@ -62,11 +64,11 @@ export class Trial {
   }
 
   /** A consumer of one kind, in this process. Unless told otherwise, it acknowledges at once. */
-  consume(kind = '0', listeners: Partial<Listeners> = {}, options: Partial<ConsumerSpec['options']> = {}): Consumer {
+  consume(kind = '0', listeners: Partial<Listeners> = {}, { isImpatient = false, ...options }: Tuning = {}): Consumer {
     const { handle = (message: Taken) => message.ack() } = listeners
     const spec = this.#spec(kind)
     const consumer = startConsumer(
-      { ...spec, options: { ...spec.options, ...options } },
+      { ...spec, isImpatient, options: { ...spec.options, ...options } },
       {
         planned: (plan) => this.#note(kind, { plan }),
         failed: (error) => this.#note(kind, { failure: String(error) }),
@@ -165,11 +167,13 @@ export class Trial {
     await this.until('every match', () => this.audit.owed(...this.#selected) === excepted)
   }
 
-  /** Closes the consumers and looks at what is left in the queue. */
-  async verdict(): Promise<Verdict> {
+  /** Closes the consumers and looks at what is left in the queue, and in any that they forward to. */
+  async verdict(...others: Destination[]): Promise<Verdict> {
     await this.#closeConsumers()
     if (this.path.source === 'durable') return this.audit.verdict((kind) => this.#selected.has(kind))
-    for (const body of await this.live.drain(this.destination)) this.audit.see(body)
+    for (const queue of [this.destination, ...others]) {
+      for (const body of await this.live.drain(queue)) this.audit.see(body)
+    }
     return this.audit.verdict(() => true)
   }
 
