@@ -45,6 +45,20 @@ describePaths(
       }
       context.expect(await trial.verdict()).toMatchObject({ lost: [], wrong: [] })
     })
+
+    test('a message that brings its consumer down every time takes no other with it', async (context) => {
+      const trial = await useTrial(context, path, { kindOf: (number) => (number === 10 ? '0' : '1') })
+      await trial.send(100)
+      let crashes = 0
+      // To the broker, this is a process that dies in its handler.
+      const handle = () => {
+        crashes++
+        trial.proxy.cut()
+      }
+      trial.consume('0', { handle })
+      await trial.until('the delivery limit to drop it', () => crashes > 20)
+      context.expect(await trial.verdict()).toMatchObject({ lost: [10] })
+    })
   },
   rabbitPaths.filter(({ source }) => source === 'quorum'),
 )
