@@ -5,12 +5,25 @@ import { Argument, Option, program } from 'commander'
 import { execaNode } from 'execa'
 import { hardware, type Section, writeBetweenMarkers } from './support/report.ts'
 
+type Sections = Record<string, () => Promise<{ run: Section }>>
+
+const WITH_BROKERS: Sections = {
+  consumer: () => import('./live/consumer.ts'),
+  verdict: () => import('./live/verdict.ts'),
+  pushdown: () => import('./live/pushdown.ts'),
+  subscribing: () => import('./live/subscribing.ts'),
+  'shared-queue': () => import('./live/shared-queue.ts'),
+  depth: () => import('./live/depth.ts'),
+}
+
 /** Each has a pair of markers of the same name in docs/performance.md. */
-const SECTIONS: Record<string, () => Promise<{ run: Section }>> = {
+const SECTIONS: Sections = {
   evaluation: () => import('./engine/evaluation.ts'),
   compiling: () => import('./engine/compiling.ts'),
   index: () => import('./engine/indexing.ts'),
   sizes: () => import('./engine/sizes.ts'),
+  loading: () => import('./loading.ts'),
+  ...WITH_BROKERS,
 }
 
 const PAGE = new URL('../docs/performance.md', import.meta.url)
@@ -35,10 +48,24 @@ async function runHere(name: string): Promise<void> {
   for (const [file, content] of Object.entries(files)) writeFileSync(new URL(file, PAGE), content)
 }
 
-if (names.length === 1) await runHere(names[0] as string)
-else {
-  console.log(`${hardware()}\n`)
-  // A process each, so that no section inherits another's heap or optimised code.
+/** A process each, so that no section inherits another's heap or optimised code. */
+async function runApart(name: string): Promise<void> {
   const options = [...(workload ? ['--workload', workload] : []), ...(write ? ['--write'] : [])]
-  for (const name of names) await execaNode(fileURLToPath(import.meta.url), [name, ...options], { stdio: 'inherit' })
+  const { failed } = await execaNode(fileURLToPath(import.meta.url), [name, ...options], {
+    stdio: 'inherit',
+    reject: false,
+  })
+  if (failed) process.exitCode = 1
+}
+
+const runSection = names.length === 1 ? runHere : runApart
+const live = names.filter((name) => name in WITH_BROKERS)
+
+if (names.length > 1) console.log(`${hardware()}\n`)
+for (const name of names) if (!live.includes(name)) await runSection(name)
+if (live.length > 0) {
+  const { withBrokers } = await import('./live/support/brokers.ts')
+  await withBrokers(async () => {
+    for (const name of live) await runSection(name)
+  })
 }

@@ -29,7 +29,9 @@ export const run: Section = async (context) => {
   })
   const growth = figure((liveHeap() - before) / 1e6)
   return {
-    markdown: `${table(['Engine', 'Time per selector', 'Bytes kept'], rows)}
+    markdown: `Goals: faster than Artemis's parser, under 500 bytes kept, and a bounded cache of code.
+
+${table(['Engine', 'Time per selector', 'Bytes kept'], rows)}
 
 A structure that has not been seen before takes ${duration(fresh / STRUCTURES)}. After ${figure(STRUCTURES)} of those the heap has grown by ${growth} MB.`,
   }

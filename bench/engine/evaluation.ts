@@ -9,6 +9,9 @@ import { loadWorkload, type Shape } from './workload.ts'
 
 type Test = (message: JmsMessage) => unknown
 
+const GOALS =
+  'Goals: within 1.15x the time of hand-written code, or 1.7x with no codegen; 1.6x the speed of json-logic-engine, and 2x that of each JVM engine.'
+
 /** One loop for every contender, so that none is inlined into it. The count keeps the work from being dropped. */
 function countMatches(contender: { matches: Test }, messages: JmsMessage[]): number {
   let count = 0
@@ -79,5 +82,5 @@ export const run: Section = async (context) => {
     shapes.map((shape, at) => [shape.name, ...means.map(({ own }) => own[at] ?? 'n/a')]),
   )
   const chart = barChart(`Time to evaluate a selector, geometric mean of ${shapes.length}`, 'ns', means)
-  return { markdown: `${summary}\n\n${detail}`, files: { 'performance.svg': chart } }
+  return { markdown: `${GOALS}\n\n${summary}\n\n${detail}`, files: { 'performance.svg': chart } }
 }

@@ -80,7 +80,9 @@ export const run: Section = async (context) => {
   ]
   const growth = leak(engine, subscriptionsWorkload(1000).selectors)
   return {
-    markdown: `${table(['Selectors', 'Matches per message', 'Index', 'Scan', 'Speed-up', 'Add and remove'], rows)}
+    markdown: `Goals: 200x a scan at 10,000 selectors and 1,000x at 100,000; adding and removing cost no more as it grows.
+
+${table(['Selectors', 'Matches per message', 'Index', 'Scan', 'Speed-up', 'Add and remove'], rows)}
 
 A million adds and removes change the heap by ${figure(growth / 1000)} kB.`,
   }

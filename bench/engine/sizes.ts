@@ -54,5 +54,7 @@ export const run: Section = async () => {
     'Refuse a million open parentheses': refuse('('.repeat(1e6)),
   }
   const rows = Object.entries(jobs).map(([name, work]) => [name, ...firstAndBest(work)])
-  return { markdown: table(['Job', 'First call', 'Warm'], rows) }
+  return {
+    markdown: `Goal: time that grows no faster than the input, and quick refusals.\n\n${table(['Job', 'First call', 'Warm'], rows)}`,
+  }
 }

@@ -32,6 +32,11 @@ export function geometricMean(values: number[]): number {
   return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length)
 }
 
+/** The middle value, or the upper of the two. */
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] as number
+}
+
 /** The heap in use after a full collection, in bytes. */
 export function liveHeap(): number {
   setFlagsFromString('--expose-gc')

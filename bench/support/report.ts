@@ -30,6 +30,29 @@ export function duration(nanoseconds: number): string {
   return nanoseconds < 1e6 ? `${figure(nanoseconds / 1e3)} µs` : `${figure(nanoseconds / 1e6)} ms`
 }
 
+/** Milliseconds, in the unit that suits them. */
+export function elapsed(milliseconds: number): string {
+  return milliseconds < 1e3 ? duration(milliseconds * 1e6) : `${figure(milliseconds / 1e3)} s`
+}
+
+export function percent(share: number): string {
+  return `${figure(share * 100)}%`
+}
+
+export function size(bytes: number): string {
+  return Math.abs(bytes) < 1e6 ? `${figure(bytes / 1e3)} kB` : `${figure(bytes / 1e6)} MB`
+}
+
+/** A count, with every digit. */
+export function exactly(count: number): string {
+  return count.toLocaleString('en')
+}
+
+/** A figure that has a goal. */
+export function judged(text: string, isMet: boolean): string {
+  return isMet ? text : `${text} (missed)`
+}
+
 /** A Markdown table that also lines up in a terminal. */
 export function table(head: string[], rows: (string | number)[][]): string {
   const cells = [head, ...rows].map((row) => row.map((cell) => (typeof cell === 'number' ? figure(cell) : cell)))
