@@ -9,6 +9,7 @@ import { Intake } from './laps/intake.ts'
 import { Keeper } from './laps/keeper.ts'
 import { runLaps, stopLaps } from './laps/laps.ts'
 import { Pace } from './laps/pace.ts'
+import { mayCrashUs } from './laps/scan.ts'
 import { Stragglers } from './laps/stragglers.ts'
 import type { Track } from './laps/track.ts'
 import { MissingNames } from './missing-names.ts'
@@ -144,6 +145,7 @@ export class Reader<M> implements Sink<M> {
     this.#track.tally.delivered++
     this.#track.intake.note(delivery)
     this.#missingNames?.see(delivery.message)
+    if (mayCrashUs(this.#track, delivery)) this.#track.dispatcher.isPaused = true
     this.#route(delivery)
     this.#track.alarm.ring()
   }

@@ -1,3 +1,4 @@
+import type { Delivery } from '../source.ts'
 import { type LapResult, type LapState, LONGEST_LAP, POLL } from './pace.ts'
 import { count, type Track } from './track.ts'
 
@@ -42,7 +43,8 @@ export async function scan<M>(track: Track<M>): Promise<Pick<LapResult, 'hasMatc
     if (watch && watch.untilPoll <= 0) {
       dispatcher.poll()
       if (await isLapOver(track, { ...watch.poll(intake.takeArrivals()), hasMatched: hasMatched() })) break
-    } else if (keeper.mustCopyNow) await keeper.copyUrgent()
+    } else if (dispatcher.isPaused) await shelterNeighbours(track)
+    else if (keeper.mustCopyNow) await keeper.copyUrgent()
     else if (wishes.catchUp.length > 0) await catchUp(track)
     else if (intake.needsWidening) await intake.widen()
     else if (intake.hasEmptyLane) await intake.closeEmptyLanes()
@@ -60,6 +62,22 @@ async function isLapOver<M>(track: Track<M>, state: Omit<LapState, 'counts' | 'i
     warn('The queue is too deep to read to its end in one lap, so matches far back must wait. Route by exchange')
   }
   return pace.isLapOver({ ...state, counts, isSaturated })
+}
+
+/** A message that comes back counted may be what brought the last consumer down. Handing over pauses at one. */
+export function mayCrashUs<M>({ keeping, dispatcher }: Track<M>, { returns }: Delivery<M>): boolean {
+  if (!returns || !keeping || keeping.copies === 'none') return false
+  return dispatcher.turns === 0 || returns * 2 >= keeping.limit
+}
+
+/** Each crash counts against all that is held, so the counted ones are replaced before a handler runs. */
+async function shelterNeighbours<M>(track: Track<M>): Promise<void> {
+  const { intake, keeper, dispatcher } = track
+  await intake.pause()
+  while (keeper.mustCopyNow && !keeper.isSpent) await keeper.copyUrgent()
+  // A round trip lets the acknowledgements out.
+  await count(track)
+  dispatcher.unpause()
 }
 
 /** Reads one window to its end. If the queue did not fill it, or the handlers are full, there is no more to wait for. */
