@@ -27,7 +27,7 @@ async function start(name: BrokerName): Promise<Broker[]> {
     return [broker]
   } catch (error) {
     if (!(error instanceof BrokerError)) throw error
-    const maySkip = error.code === 'JMS_SELECTOR_BROKER_UNAVAILABLE' && !process.env.CI
+    const maySkip = error.code === 'BROKER_UNAVAILABLE' && !process.env.CI
     console.error(`${maySkip ? 'Skipping' : 'Cannot start'} ${name}. ${error.message}`)
     if (!maySkip) process.exitCode = 1
     skipped.push(name)

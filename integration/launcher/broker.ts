@@ -5,6 +5,8 @@ export interface StartOptions {
   runtime?: 'auto' | 'container' | 'process'
   /** An image to run in place of the maker's pinned one. It implies `runtime: 'container'`. */
   image?: string
+  /** RabbitMQ only: users, permissions, policies, queues and so on, as `rabbitmqctl export_definitions` writes them. */
+  definitions?: object
   /** Gets a line of text for each step of a download. Default: written to standard error. */
   onProgress?: (line: string) => void
 }

@@ -2,9 +2,9 @@ import type { BrokerName } from './broker.ts'
 
 export type BrokerErrorCode =
   /** Something the broker needs is not on this machine or could not be downloaded. The message says how to get it. */
-  | 'JMS_SELECTOR_BROKER_UNAVAILABLE'
+  | 'BROKER_UNAVAILABLE'
   /** The broker was started but did not come up. The message ends with its log. */
-  | 'JMS_SELECTOR_BROKER_FAILED'
+  | 'BROKER_FAILED'
 
 export class BrokerError extends Error {
   override readonly name = 'BrokerError'

@@ -26,12 +26,12 @@ export async function launch(name: BrokerName, recipe: Recipe, ports: Ports, opt
       cause = error
       if (!(error instanceof Missing)) {
         const message = `${recipe.title} did not start: ${(error as Error).message}`
-        throw new BrokerError('JMS_SELECTOR_BROKER_FAILED', name, message, { cause })
+        throw new BrokerError('BROKER_FAILED', name, message, { cause })
       }
       lines.push(`${title} it needs ${needs}. Here ${error.message}`)
     }
   }
-  throw new BrokerError('JMS_SELECTOR_BROKER_UNAVAILABLE', name, lines.join('\n'), { cause })
+  throw new BrokerError('BROKER_UNAVAILABLE', name, lines.join('\n'), { cause })
 }
 
 function allowedRuntimes({ runtime = 'auto', image }: StartOptions): ('container' | 'process')[] {

@@ -1,7 +1,7 @@
 import type { Broker, BrokerName, StartOptions } from './broker.ts'
 import { artemis } from './brokers/artemis.ts'
 import { classic } from './brokers/classic.ts'
-import { rabbitmq } from './brokers/rabbitmq.ts'
+import { rabbitmq, rabbitmqWith } from './brokers/rabbitmq.ts'
 import { BrokerError } from './errors.ts'
 import { launch } from './launch.ts'
 import { freePortsFor } from './ports.ts'
@@ -24,7 +24,8 @@ export async function startBroker(name: BrokerName, options: StartOptions = {}):
   if (!brokerNames.includes(name)) {
     throw new TypeError(`Unknown broker ${JSON.stringify(name)}: expected one of ${brokerNames.join(', ')}`)
   }
-  const recipe = recipes[name]
+  if (options.definitions && name !== 'rabbitmq') throw new TypeError('Only RabbitMQ takes definitions')
+  const recipe: Recipe = options.definitions ? rabbitmqWith(options.definitions) : recipes[name]
   const ports = await freePortsFor(recipe.image.ports)
   const instance = await launch(name, recipe, ports, options)
 
@@ -40,7 +41,7 @@ export async function startBroker(name: BrokerName, options: StartOptions = {}):
     untilServing(instance, ports).catch(async (cause: Error) => {
       const log = (await instance.log()).trimEnd().split('\n').slice(-30).join('\n')
       const message = `${recipe.title} did not start: ${cause.message}. Its log ends:\n${log}`
-      throw new BrokerError('JMS_SELECTOR_BROKER_FAILED', name, message, { cause })
+      throw new BrokerError('BROKER_FAILED', name, message, { cause })
     })
 
   try {

@@ -15,6 +15,7 @@ import {
   protocolsOf,
   sharedBroker,
   useBroker,
+  useOwnBroker,
 } from './support/index.ts'
 import { startConfigured } from './support/start-brokers.ts'
 
@@ -150,7 +151,7 @@ describe('on a machine without the tools', () => {
     const empty = await scratchDirectory()
     vi.stubEnv('PATH', empty).stubEnv('JAVA_HOME', '').stubEnv('JMS_SELECTOR_CACHE', empty)
     await expect(startBroker(name, { runtime: 'process', onProgress() {} })).rejects.toMatchObject({
-      code: 'JMS_SELECTOR_BROKER_UNAVAILABLE',
+      code: 'BROKER_UNAVAILABLE',
       broker: name,
       message: expect.stringMatching(message),
     })
@@ -176,7 +177,7 @@ describe('a RabbitMQ on the PATH', () => {
   test('is run by its own script, and a failure shows its log', async () => {
     await putOnPath('4.2.1')
     await expect(start()).rejects.toMatchObject({
-      code: 'JMS_SELECTOR_BROKER_FAILED',
+      code: 'BROKER_FAILED',
       message: expect.stringMatching(/RabbitMQ did not start: it exited.*rabbitmq-server gave up/s),
     })
   })
@@ -187,7 +188,25 @@ describe('a RabbitMQ on the PATH', () => {
   })
 })
 
+describeBroker('rabbitmq', () => {
+  test('definitions add a restricted user and a queue, and the stock user stays', async () => {
+    const definitions = {
+      users: [{ name: 'reader', password: 'reads', tags: [] }],
+      permissions: [{ user: 'reader', vhost: '/', configure: '', write: '', read: '.*' }],
+      queues: [{ name: 'orders', vhost: '/', durable: true, auto_delete: false, arguments: {} }],
+    }
+    const live = await useOwnBroker('rabbitmq', { definitions })
+    await (await live.channel()).assertQueue('made-by-the-stock-user')
+    const amqpUrl = live.details.amqpUrl.replace(/\/\/.*@/, '//reader:reads@')
+    await using reader = new LiveBroker({ ...live.details, amqpUrl })
+    const channel = (await reader.channel()).on('error', () => {})
+    expect(await channel.get('orders')).toBe(false)
+    await expect(channel.assertQueue('forbidden')).rejects.toThrow(/ACCESS_REFUSED/)
+  })
+})
+
 test.for([
+  ['artemis', { definitions: {} }, /Only RabbitMQ takes definitions/],
   ['kafka', {}, /Unknown broker "kafka": expected one of artemis, classic, rabbitmq/],
   ['artemis', { runtime: 'docker' }, /Unknown runtime "docker"/],
   ['artemis', { runtime: 'process', image: 'mine' }, /An image cannot run/],

@@ -55,3 +55,29 @@ web_stomp.tcp.port = ${ports.webSocket}
 distribution.listener.interface = ${host}
 `
 }
+
+/** RabbitMQ, set to import these definitions as it starts. */
+export function rabbitmqWith(definitions: object): Recipe<'webSocket'> {
+  const { users = [], vhosts = [], permissions = [] } = definitions as Record<string, object[]>
+  // A broker that has definitions to import creates no default user or virtual host.
+  const text = JSON.stringify({
+    ...definitions,
+    users: [...users, { name: username, password, tags: ['administrator'] }],
+    vhosts: [{ name: '/' }, ...vhosts],
+    permissions: [...permissions, { user: username, vhost: '/', configure: '.*', write: '.*', read: '.*' }],
+  })
+  const importing = (path: string) =>
+    `definitions.import_backend = local_filesystem\ndefinitions.local.path = ${path}\n`
+  const inImage = '/etc/rabbitmq/definitions.json'
+  const files = { [inImage]: text, '/etc/rabbitmq/conf.d/20-definitions.conf': importing(inImage) }
+  return {
+    ...rabbitmq,
+    image: { ...rabbitmq.image, files: { ...rabbitmq.image.files, ...files } },
+    async command(ports, directory, progress) {
+      const command = await rabbitmq.command(ports, directory, progress)
+      command.files['definitions.json'] = text
+      command.files['rabbitmq.conf'] += importing(join(directory, 'definitions.json'))
+      return command
+    },
+  }
+}

@@ -12,10 +12,11 @@ import {
 export type Roster = Record<BrokerName, BrokerDetails | { unavailable: string }>
 
 /** Starts one broker in the runtime and from the image that the environment asks for. */
-export function startConfigured(name: BrokerName): Promise<Broker> {
+export function startConfigured(name: BrokerName, options?: StartOptions): Promise<Broker> {
   return startBroker(name, {
     runtime: (process.env.JMS_SELECTOR_RUNTIME || undefined) as StartOptions['runtime'],
     image: process.env[`JMS_SELECTOR_${name.toUpperCase()}_IMAGE`] || undefined,
+    ...options,
   })
 }
 
@@ -37,8 +38,7 @@ export async function startBrokers(): Promise<{ roster: Roster; stop(): Promise<
         started.push(broker)
         roster[name] = JSON.parse(JSON.stringify(broker))
       } catch (error) {
-        if (process.env.CI || !(error instanceof BrokerError && error.code === 'JMS_SELECTOR_BROKER_UNAVAILABLE'))
-          throw error
+        if (process.env.CI || !(error instanceof BrokerError && error.code === 'BROKER_UNAVAILABLE')) throw error
         console.warn(`Skipping ${name}. ${error.message}`)
         roster[name] = { unavailable: error.message }
       }

@@ -1,5 +1,5 @@
 import { describe, inject, onTestFinished } from 'vitest'
-import { type Broker, type BrokerName, brokerNames } from '../../launcher/index.ts'
+import { type Broker, type BrokerName, brokerNames, type StartOptions } from '../../launcher/index.ts'
 import { LiveBroker } from './live-broker.ts'
 import { type Pair, pairs } from './protocols.ts'
 import { startConfigured } from './start-brokers.ts'
@@ -35,8 +35,11 @@ export function useBroker(name: BrokerName): LiveBroker {
 }
 
 /** A broker for the current test alone, which it may therefore restart. Starting one takes seconds. */
-export async function useOwnBroker(name: BrokerName): Promise<LiveBroker & Pick<Broker, 'restart'>> {
-  const broker = await startConfigured(name)
+export async function useOwnBroker(
+  name: BrokerName,
+  options?: StartOptions,
+): Promise<LiveBroker & Pick<Broker, 'restart'>> {
+  const broker = await startConfigured(name, options)
   const live = new LiveBroker(broker)
   onTestFinished(() => live.close().finally(broker.stop))
   return Object.assign(live, { restart: broker.restart })
