@@ -13,6 +13,8 @@ export default defineConfig({
     ],
   },
   test: {
+    // Live tests mostly wait, so they run side by side even on two cores.
+    maxWorkers: 4,
     projects: [
       { extends: true, test: { name: 'unit', include: ['{src,adapters,integration/launcher}/**/*.test.ts'] } },
       {
