@@ -88,7 +88,7 @@ describeBroker('rabbitmq', () => {
       types,
       [...types, 'two', 'text'],
       ['zero'],
-      ['big'],
+      ['zero', 'big', 'near'],
     ])
   })
 

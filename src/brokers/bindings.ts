@@ -1,6 +1,5 @@
 import { asComparisons } from '../evaluate/interpret.ts'
 import type { Selector } from '../evaluate/selector.ts'
-import type { Numeric } from '../syntax/numbers.ts'
 import { type Expression, isHeaderName, isLiteral, type Literal, namesIn } from '../syntax/tree.ts'
 import { evaluateWith } from './solve.ts'
 
@@ -22,22 +21,23 @@ const MOST_HEADERS = 16
 const LONGEST_VALUE = 200
 
 /** The exchange takes all integer types as one, but never 5 for 5.0. amqplib sends `{ '!': type, value }` as that type. */
-function numberForms(value: Numeric): unknown[] {
-  const double = Number(value)
-  const isWhole = typeof value === 'bigint' || Number.isSafeInteger(value)
-  const doubles = isWhole && BigInt(double) !== BigInt(value) ? [] : double === 0 ? [0, -0] : [double]
-  return [...(isWhole ? [{ '!': 'long', value }] : []), ...doubles.map((each) => ({ '!': 'double', value: each }))]
+function numberForms(value: number): unknown[] {
+  const doubles = value === 0 ? [0, -0] : [value]
+  return [
+    ...(Number.isSafeInteger(value) ? [{ '!': 'long', value }] : []),
+    ...doubles.map((each) => ({ '!': 'double', value: each })),
+  ]
 }
 
 /** Every value that equals a literal, if they can be listed. Too many texts spell a number, or a boolean. */
 function formsOf({ value }: Literal, convertStrings: boolean): unknown[] | undefined {
   if (typeof value === 'string') return [value]
-  if (convertStrings) return undefined
+  // amqplib 0.10 cannot write a long past 2^53.
+  if (convertStrings || typeof value === 'bigint') return undefined
   return typeof value === 'boolean' ? [value] : numberForms(value)
 }
 
-const keyOf = (value: unknown): string =>
-  JSON.stringify(value, (_, each) => (typeof each === 'bigint' ? `${each}n` : Object.is(each, -0) ? '-0' : each))
+const keyOf = (value: unknown): string => JSON.stringify(value, (_, each) => (Object.is(each, -0) ? '-0' : each))
 
 /** What all of these bindings ask for. */
 function common([first = new Map(), ...others]: readonly Binding[]): Binding {

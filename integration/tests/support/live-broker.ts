@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises'
 import type { Client, IMessage, StompConfig } from '@stomp/stompjs'
 import type { Channel, ChannelModel, ConsumeMessage } from 'amqplib'
 import type { Connection, ConnectionOptions, Message as RheaMessage } from 'rhea'
@@ -142,6 +143,7 @@ export class LiveBroker implements AsyncDisposable {
    * that it sends, so first `disconnect` any consumer that holds messages or could take a marker.
    */
   async drain(queue: Destination): Promise<string[]> {
+    if (this.name === 'rabbitmq') await this.#consumersGone(queue)
     const marker = uniqueName('end-of-queue')
     // The lowest priority goes last, and Classic keeps the two delivery modes in separate lines.
     const markers = (['PERSISTENT', 'NON_PERSISTENT'] as const).map((JMSDeliveryMode) => ({
@@ -186,6 +188,14 @@ export class LiveBroker implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close()
+  }
+
+  /** RabbitMQ answers a DISCONNECT before it has taken back what the connection held, and sends no event when it has. */
+  async #consumersGone({ name }: Destination): Promise<void> {
+    const connection = await connectAmqplib(this.details)
+    const channel = await connection.createChannel()
+    for (let tries = 0; tries < 100 && (await channel.checkQueue(name)).consumerCount > 0; tries++) await setTimeout(10)
+    await connection.close()
   }
 
   async #create(kind: Kind, options: QueueOptions = {}): Promise<Destination> {

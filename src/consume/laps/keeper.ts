@@ -52,13 +52,13 @@ export class Keeper<M> {
     return this.#toCopy.length > MOST_HELD.messages || this.#bytesToCopy > MOST_HELD.bytes
   }
 
-  /** Returns how many messages the lap has kept. */
+  /** Returns how many messages the lap has given back. What is still held belongs to the next one. */
   endLap(): number {
-    const { kept } = this
+    const givenBack = this.kept - this.size
     this.#lap = randomId()
-    this.kept = 0
+    this.kept = this.size
     this.isSpent = false
-    return kept
+    return givenBack
   }
 
   hold(delivery: Delivery<M>): void {

@@ -20,8 +20,7 @@ export async function rest<M>(track: Track<M>, lap: LapResult): Promise<boolean>
     changedAt = counts && counts.ready + keeper.kept === lap.givenBack ? undefined : (changedAt ?? rested)
     if (rested < least) continue
 
-    const hasRefusedCopies = keeper.size > keeper.kept
-    if (!counts || dispatcher.isOwed || hasRefusedCopies || (keeping?.anchored && counts.others > 0)) return false
+    if (!counts || dispatcher.isOwed || (keeping?.anchored && counts.others > 0)) return false
     // Another's lap empties the queue for a moment. Joining it at once would keep both going for ever.
     const mayPass = pace.hasCompany && !lap.hasMatched && counts.ready < lap.givenBack
     if (changedAt !== undefined && rested - changedAt >= (mayPass ? least : 0)) return true
