@@ -61,6 +61,8 @@ describeBrokers(
           const value = `a${text}z`
           const headers = {
             ...topic.stomp.subscribeHeaders,
+            // Under load, Artemis now and then repeats a message of a durable subscription with `ack: auto`.
+            ack: 'client-individual',
             ...(kind === 'durable' && { [durableHeader]: uniqueName('durable') }),
           }
           const bodies = collector<string>()
