@@ -76,7 +76,8 @@ export class LinkEndpoint implements Endpoint<Message> {
       const info =
         (await management.describe(queue)) ??
         (await this.#tryLink({ source: this.#source }).then(() => management.describe(queue)))
-      return info && { ...info, autoDelete: info.auto_delete, consumers: info.consumer_count }
+      // rhea decodes these booleans as 1 and 0.
+      return info && { ...info, autoDelete: Boolean(info.auto_delete), consumers: info.consumer_count }
     } finally {
       await management.close()
     }

@@ -145,14 +145,23 @@ export class LinkLane implements Lane<Message> {
     const { types } = this.#setup.connection.container
     const described = (code: number, fields: Typed[]) =>
       types.described(types.wrap_ulong(code), types.wrap_list(fields))
+    const write = (first: number, last: number, outcome: number | Typed) => {
+      const state = typeof outcome === 'number' ? described(outcome, []) : outcome
+      const yes = types.wrap_boolean(true)
+      this.#session.raw.output(described(DISPOSITION, [yes, types.wrap_uint(first), types.wrap_uint(last), yes, state]))
+    }
+    // Each release makes a classic queue walk past the earlier ones. With nothing left unsettled, one covers them all.
+    const released = { first: Infinity, last: -1 }
     for (let index = 0; index < settled.length; index++) {
       const { id: first, outcome } = settled[index] as LinkDelivery
       let last = first
       for (; settled[index + 1]?.id === last + 1 && settled[index + 1]?.outcome === outcome; index++) last++
-      const state = typeof outcome === 'number' ? described(outcome, []) : (outcome as Typed)
-      const yes = types.wrap_boolean(true)
-      this.#session.raw.output(described(DISPOSITION, [yes, types.wrap_uint(first), types.wrap_uint(last), yes, state]))
+      if (outcome === Outcome.released && this.unsettled === 0) {
+        released.first = Math.min(released.first, first)
+        released.last = Math.max(released.last, last)
+      } else write(first, last, outcome as number | Typed)
     }
+    if (released.last >= 0) write(released.first, released.last, Outcome.released)
   }
 }
 
