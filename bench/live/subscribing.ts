@@ -12,7 +12,7 @@ const ROUNDS = 7
 const MANY = 1000
 const REQUESTS = 200
 const SMALL = "k = 'a' AND cost > 10 AND size IN ('S', 'M')"
-const LARGE = Array.from({ length: 100 }, (_, at) => `(k = 'tenant ${at}' AND cost > ${at})`).join(' OR ')
+const LARGE = Array.from({ length: 50 }, (_, at) => `(k = 'tenant ${at}' AND cost > ${at})`).join(' OR ')
 
 async function timeOf(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now()
@@ -85,11 +85,11 @@ export const run: Section = async () => {
   return {
     markdown: `From text to plan, with no broker involved. It has no goal of its own, being part of the next table.
 
-${table(['Plan for', '3 clauses', '200 clauses'], plans)}
+${table(['Plan for', '3 clauses', '100 clauses'], plans)}
 
 From the call to \`ready\`, on ${versionsOf('artemis', 'rabbitmq')}. Goal: each of ${exactly(MANY)} subscriptions takes no longer than one alone.
 
-${table(['Client, queue', 'Bare client', '3 clauses', '200 clauses', `${exactly(MANY)} at once`, 'Each / one alone'], subscribing)}
+${table(['Client, queue', 'Bare client', '3 clauses', '100 clauses', `${exactly(MANY)} at once`, 'Each / one alone'], subscribing)}
 
 Round trips. They have no goal, and depend mostly on the broker.
 
