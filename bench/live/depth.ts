@@ -1,81 +1,126 @@
-import { deepEqual, equal } from 'node:assert/strict'
-import { elapsed, exactly, judged, type Section, size, table, times } from '../support/report.ts'
+import { deepEqual } from 'node:assert/strict'
+import { elapsed, exactly, judged, percent, type Section, size, table, times } from '../support/report.ts'
 import { type Path, SHARED } from './support/paths.ts'
 import { Queue } from './support/queue.ts'
-import { TIME_LIMIT } from './support/until.ts'
+import { holdsWithin } from './support/until.ts'
 import { Worker } from './support/worker.ts'
 
 const DEPTHS = [20_000, 50_000, 200_000]
-const LARGE = { depth: 2000, bytes: 1e6 }
+/** stompjs parses a frame byte by byte, so it gets fewer. */
+const LARGE = { depth: 2000, depthOverStomp: 400, bytes: 1e6 }
+/** Milliseconds after which a scan is given up. */
+const LONGEST_SCAN = 30_000
 /** How much the time for each message may grow from the shallowest queue to the deepest. */
 const LINEAR = 1.5
 const BOUNDED = 250e6
 
 interface Scan {
   path: Path
-  matches: string
   depth: number
+  /** The share of the queue that was read in time. */
+  progress: number
   time: number
   liveMemory: number
   peakMemory: number
 }
 
-/** Reads to a match at the very end, taking a tenth on the way if given its kind. It leaves the queue as deep as it was. */
-async function scan(queue: Queue, path: Path, depth: number, tenth?: number): Promise<Scan> {
-  const last = queue.sent
-  const taken = tenth === undefined ? 0 : depth / 10
-  await queue.send(1, () => 'last')
-  const kinds = tenth === undefined ? ['last'] : ['last', `${tenth}`]
-  await using worker = await Worker.spawn(queue, { strategy: 'selector', kinds, weighAt: last }, path)
-  await worker.start()
-  const time = await worker.takes(taken + 1)
-  const { liveMemory, peakMemory } = await worker.ask('stop')
-  equal(new Set(worker.taken).size, taken + 1)
-  deepEqual(
-    worker.taken.filter((n) => n % 10 !== tenth && n !== last),
-    [],
-  )
-  await queue.expectDepth(depth - taken)
-  await queue.send(taken, () => 'filler')
-  return { path, matches: taken ? 'a tenth' : 'the last', depth, time, liveMemory, peakMemory }
+async function filled(path: Path, depth: number, bytes: number): Promise<Queue> {
+  const queue = await Queue.create(path, { bytes })
+  await queue.send(depth, (n) => n % 10)
+  return queue
 }
 
-/** Filling takes longer than reading, so the clients of one type of queue take turns on the same one. */
-async function scanAll(depth: number, bytes: number, withTenths: boolean): Promise<Scan[]> {
+/** Reads to a match that it adds at the very end, and may take every tenth message on the way. */
+async function scan(queue: Queue, path: Path, depth: number, takesTenth: boolean): Promise<Scan> {
+  const last = queue.sent
+  const tenth = takesTenth ? depth / 10 : 0
+  await queue.send(1, () => `last ${last}`)
+  const kinds = [`last ${last}`, ...(takesTenth ? ['0'] : [])]
+  await using worker = await Worker.spawn(queue, { strategy: 'selector', kinds, weighAt: last }, path)
+  await worker.start()
+  const isInTime = await holdsWithin(() => worker.taken.length > tenth, LONGEST_SCAN)
+  const time = worker.times.latest - worker.times.start
+  const { delivered, liveMemory, peakMemory } = await worker.ask(isInTime ? 'stop' : 'report')
+  const expected = [...Array.from({ length: tenth }, (_, at) => at * 10), last]
+  deepEqual(worker.taken, expected.slice(0, worker.taken.length))
+  queue.taken += worker.taken.length
+  if (isInTime) await queue.expectDepth(queue.sent - queue.taken)
+  return { path, depth, progress: isInTime ? 1 : delivered / (depth + 1), time, liveMemory, peakMemory }
+}
+
+/** A scan that takes only the last leaves the queue as it was, so the clients of one type of queue take turns on it. */
+async function scansToLast(paths: Path[], depth: number, bytes: number): Promise<Scan[]> {
   const scans: Scan[] = []
-  for (const type of ['classic', 'quorum']) {
-    const paths = SHARED.filter((path) => path.type === type)
-    await using queue = await Queue.create(paths[0] as Path, { bytes })
-    await queue.send(depth, (n) => n % 10)
-    for (const path of paths) scans.push(await scan(queue, path, depth))
-    if (withTenths) for (const [tenth, path] of paths.entries()) scans.push(await scan(queue, path, depth, tenth))
+  for (const type of new Set(paths.map((path) => path.type))) {
+    const own = paths.filter((path) => path.type === type)
+    await using queue = await filled(own[0] as Path, depth, bytes)
+    for (const path of own) scans.push(await scan(queue, path, depth, false))
   }
-  return scans.sort((a, b) => SHARED.indexOf(a.path) - SHARED.indexOf(b.path))
+  return scans
+}
+
+async function scansOfTenth(paths: Path[], depth: number, bytes: number): Promise<Scan[]> {
+  const scans: Scan[] = []
+  for (const path of paths) {
+    await using queue = await filled(path, depth, bytes)
+    scans.push(await scan(queue, path, depth, true))
+  }
+  return scans
+}
+
+const describe = ({ progress, time, liveMemory }: Scan): string =>
+  progress < 1 ? `${percent(progress)} read` : `${elapsed(time)}, ${size(liveMemory)}`
+
+const costOf = ({ progress, time, depth }: Scan): number => (progress < 1 ? Infinity : time / depth)
+
+async function rowsByDepth(matches: string, scanAll: typeof scansToLast): Promise<string[][]> {
+  const all: Scan[] = []
+  for (const depth of DEPTHS) {
+    const isHopeless = (path: Path) =>
+      costOf(all.findLast((scan) => scan.path === path) as Scan) * depth > 2 * LONGEST_SCAN
+    all.push(
+      ...(await scanAll(
+        SHARED.filter((path) => depth === DEPTHS[0] || !isHopeless(path)),
+        depth,
+        100,
+      )),
+    )
+  }
+  return SHARED.map((path) => {
+    const scans = DEPTHS.map((depth) => all.find((scan) => scan.path === path && scan.depth === depth))
+    const [shallow, deep] = [scans[0] as Scan, scans.at(-1)]
+    const growth = deep ? costOf(deep) / costOf(shallow) : Infinity
+    const cells = scans.map((scan) => (scan ? describe(scan) : 'too slow to try'))
+    return [
+      path.label,
+      matches,
+      ...cells,
+      judged(Number.isFinite(growth) ? times(growth) : 'unknown', growth <= LINEAR),
+    ]
+  })
 }
 
 export const run: Section = async () => {
-  const byDepth: Scan[][] = []
-  for (const depth of DEPTHS) byDepth.push(await scanAll(depth, 100, true))
-  const rows = (byDepth[0] as Scan[]).map((shallow, row) => {
-    const scans = byDepth.map((all) => all[row] as Scan)
-    const deep = scans.at(-1) as Scan
-    const growth = deep.time / deep.depth / (shallow.time / shallow.depth)
-    const cells = scans.map(({ time, liveMemory }) => `${elapsed(time)}, ${size(liveMemory)}`)
-    return [shallow.path.label, shallow.matches, ...cells, judged(times(growth), growth <= LINEAR)]
-  })
-  const large = (await scanAll(LARGE.depth, LARGE.bytes, false)).map(({ path, time, liveMemory, peakMemory }) => [
-    path.label,
-    elapsed(time),
-    size(liveMemory),
-    judged(size(peakMemory), peakMemory <= BOUNDED),
+  const rows = [...(await rowsByDepth('the last', scansToLast)), ...(await rowsByDepth('a tenth', scansOfTenth))]
+  const [overAmqp, overStomp] = [false, true].map((is) =>
+    SHARED.filter(({ protocol }) => (protocol === 'stomp') === is),
+  )
+  const large = [
+    ...(await scansToLast(overAmqp as Path[], LARGE.depth, LARGE.bytes)),
+    ...(await scansToLast(overStomp as Path[], LARGE.depthOverStomp, LARGE.bytes)),
+  ].map((scan) => [
+    scan.path.label,
+    exactly(scan.depth),
+    describe(scan),
+    judged(size(scan.peakMemory), scan.peakMemory <= BOUNDED),
   ])
   return {
-    markdown: `Time to the last match, and live memory there. Goal: the time for each message grows by no more than ${times(LINEAR)} from the first depth to the last. A scan that takes over ${elapsed(TIME_LIMIT)} fails the benchmark.
+    markdown: `Time to the last match, and live memory there. Goal: the time for each message grows by no more than ${times(LINEAR)} from the first depth to the last. A scan is given up after ${elapsed(LONGEST_SCAN)}.
 
 ${table(['Client, queue', 'Matches', ...DEPTHS.map(exactly), 'Growth'], rows)}
 
-One match behind ${exactly(LARGE.depth)} bodies of ${size(LARGE.bytes)}. Goal: the process grows by no more than ${size(BOUNDED)}.
+One match behind bodies of ${size(LARGE.bytes)}. Goal: the process grows by no more than ${size(BOUNDED)}.
 
-${table(['Client, queue', 'Time', 'Live memory', 'Growth of the process'], large)}`,
+${table(['Client, queue', 'Bodies', 'Time, live memory', 'Growth of the process'], large)}`,
   }
 }

@@ -8,7 +8,6 @@ import {
   idle,
   lateJoiner,
   newMatches,
-  type Outcome,
   REQUEUE_FOR,
   threeWays,
   withKills,
@@ -16,6 +15,7 @@ import {
 
 const STRATEGIES = { selector: 'Selector', drop: 'Ack and drop', requeue: 'Nack and requeue' } as const
 const ROUNDS = 3
+const LABELS = SHARED.map(({ label }) => label)
 
 async function inTurn<In, Out>(inputs: In[], work: (input: In) => Promise<Out>): Promise<Out[]> {
   const results: Out[] = []
@@ -25,64 +25,73 @@ async function inTurn<In, Out>(inputs: In[], work: (input: In) => Promise<Out>):
 
 const repeated = <Out>(work: () => Promise<Out>): Promise<Out[]> => inTurn(Array.from({ length: ROUNDS }), work)
 
-async function compared(scenario: typeof alone): Promise<[Outcome[], string]> {
-  const ours: Outcome[] = []
+async function compareStrategies(scenario: typeof alone): Promise<string> {
   const rows = await inTurn(Object.entries(STRATEGIES), async ([strategy, name]) => {
     const outcomes = await inTurn(SHARED, (path) => scenario(path, strategy as keyof typeof STRATEGIES))
-    if (strategy === 'selector') ours.push(...outcomes)
     return [name, ...outcomes.map(({ found, lost, deliveries }) => [found, lost, deliveries].map(exactly).join(' / '))]
   })
-  return [ours, table(['Found / lost / deliveries', ...SHARED.map(({ label }) => label)], rows)]
+  return table(['Found / lost / deliveries', ...LABELS], rows)
 }
 
-/** One column of the table of costs. */
-async function costsOn(path: Path, three: Outcome, quiet: Awaited<ReturnType<typeof idle>>) {
-  const backlogs = await repeated(async () => ({
-    ...(await behindBacklog(path, 'selector')),
-    plain: (await behindBacklog(path, 'drop')).time,
-  }))
-  const backlog = (measure: (run: (typeof backlogs)[number]) => number) => median(backlogs.map(measure))
-  const slowdown = backlog(({ time, plain }) => time / plain)
-  const late = await lateJoiner(path)
-  const kills = await withKills(path)
+async function measure(path: Path, quiet: Awaited<ReturnType<typeof idle>>) {
   return {
-    'Three processes: deliveries a message': [
-      '3 or fewer',
-      judged(figure(three.deliveries / 3000), three.deliveries <= 9000),
-    ],
-    'Three processes: time': ['', elapsed(three.time)],
-    'Three kills: lost / duplicated': ['none lost', `${kills.lost} / ${exactly(kills.duplicates)}`],
-    'Behind 20,000: time': ['', elapsed(backlog(({ time }) => time))],
-    'Behind 20,000: time / plain drain': [
-      '3x on classic',
-      judged(times(slowdown), slowdown <= 3 || path.type !== 'classic'),
-    ],
-    'Behind 20,000: deliveries': ['', exactly(backlog(({ delivered }) => delivered))],
-    'Behind 20,000: live memory': ['', size(backlog(({ liveMemory }) => liveMemory))],
-    'Late consumer: first / all': ['', `${elapsed(late.first)} / ${elapsed(late.all)}`],
-    'Idle: deliveries a second': ['', figure(quiet.rate)],
-    'Idle: share of a core': [
-      '2% on AMQP',
-      judged(percent(quiet.core), quiet.core < 0.02 || path.protocol === 'stomp'),
-    ],
-    'New match, holding': ['', elapsed(median(await newMatches(path, 'holding')))],
-    'New match, resting': ['', elapsed(median(await newMatches(path, 'resting')))],
+    path,
+    quiet,
+    threes: await repeated(() => threeWays(path, 'selector')),
+    kills: await withKills(path),
+    backlogs: await repeated(async () => ({
+      ...(await behindBacklog(path, 'selector')),
+      plain: (await behindBacklog(path, 'drop')).time,
+    })),
+    late: await lateJoiner(path),
+    holding: await newMatches(path, 'holding'),
+    resting: await newMatches(path, 'resting'),
   }
 }
 
+const medianOf = <Key extends string>(runs: Record<NoInfer<Key>, number>[], key: Key): number =>
+  median(runs.map((run) => run[key]))
+
+const COSTS: [name: string, goal: string, cell: (figures: Awaited<ReturnType<typeof measure>>) => string][] = [
+  [
+    'Three processes: deliveries a message',
+    '3 or fewer',
+    ({ threes }) => {
+      const each = median(threes.map(({ deliveries, found }) => deliveries / found))
+      return judged(figure(each), each <= 3)
+    },
+  ],
+  ['Three processes: time', '', ({ threes }) => elapsed(medianOf(threes, 'time'))],
+  ['Three kills: lost / duplicated', 'none lost', ({ kills }) => `${kills.lost} / ${exactly(kills.duplicates)}`],
+  ['Behind 20,000: time', '', ({ backlogs }) => elapsed(medianOf(backlogs, 'time'))],
+  [
+    'Behind 20,000: time / plain drain',
+    '3x on classic',
+    ({ backlogs, path }) => {
+      const slowdown = median(backlogs.map(({ time, plain }) => time / plain))
+      return judged(times(slowdown), slowdown <= 3 || path.type !== 'classic')
+    },
+  ],
+  ['Behind 20,000: deliveries', '', ({ backlogs }) => exactly(medianOf(backlogs, 'delivered'))],
+  ['Behind 20,000: live memory', '', ({ backlogs }) => size(medianOf(backlogs, 'liveMemory'))],
+  ['Late consumer: first / all', '', ({ late }) => `${elapsed(late.first)} / ${elapsed(late.all)}`],
+  ['Idle: deliveries a second', '', ({ quiet }) => figure(quiet.rate)],
+  [
+    'Idle: share of a core',
+    '2% on AMQP',
+    ({ quiet, path }) => judged(percent(quiet.core), quiet.core < 0.02 || path.protocol === 'stomp'),
+  ],
+  ['New match, holding', '', ({ holding }) => elapsed(median(holding))],
+  ['New match, resting', '', ({ resting }) => elapsed(median(resting))],
+]
+
 export const run: Section = async () => {
-  const [, lone] = await compared(alone)
-  const [threes, three] = await compared(threeWays)
+  const lone = await compareStrategies(alone)
+  const three = await compareStrategies(threeWays)
   // Mostly waiting, so they can share the machine.
-  const quiet = await Promise.all(SHARED.map(idle))
-  const columns = await inTurn([...SHARED.entries()], async ([at, path]) =>
-    Object.entries(await costsOn(path, threes[at] as Outcome, quiet[at] as (typeof quiet)[number])),
-  )
-  const costs = (columns[0] ?? []).map(([name, [goal = '']], row) => [
-    name,
-    goal,
-    ...columns.map((column) => column[row]?.[1][1] ?? ''),
-  ])
+  const idling = await Promise.all(SHARED.map(async (path) => [path, await idle(path)] as const))
+  const columns = await inTurn(idling, ([path, quiet]) => measure(path, quiet))
+  const costs = COSTS.map(([name, goal, cell]) => [name, goal, ...columns.map(cell)])
   return {
     markdown: `One consumer, on ${versionsOf('rabbitmq')}. Goal: 200 found and none lost. Requeueing is stopped after ${elapsed(REQUEUE_FOR)}.
 
@@ -92,8 +101,8 @@ Three processes. Goal: 3,000 found and none lost.
 
 ${three}
 
-What the selector costs:
+What the selector costs. The figures for three processes and for the backlog are medians of ${ROUNDS} runs.
 
-${table(['Measure', 'Goal', ...SHARED.map(({ label }) => label)], costs)}`,
+${table(['Measure', 'Goal', ...LABELS], costs)}`,
   }
 }

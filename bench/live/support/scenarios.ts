@@ -120,8 +120,10 @@ export async function withKills(path: Path): Promise<Outcome> {
 /** The only match is the last of 20,001. Without a selector, a bare client takes them all. */
 export async function behindBacklog(path: Path, strategy: 'selector' | 'drop') {
   await using queue = await Queue.create(path)
+  // As wide as the selector's window grows, so that the plain drain is a fast one.
+  const prefetch = strategy === 'drop' ? 2000 : 100
   await queue.send(20_001, (n) => (n === 20_000 ? 0 : 1))
-  await using worker = await Worker.spawn(queue, { strategy, kinds: ['0'], weighAt: 20_000 })
+  await using worker = await Worker.spawn(queue, { strategy, kinds: ['0'], weighAt: 20_000, prefetch })
   await worker.start()
   const time = await worker.takes(1)
   const status = await worker.ask('report')

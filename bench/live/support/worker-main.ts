@@ -10,6 +10,8 @@ export interface Job {
   /** A selector, or a bare client that acknowledges or requeues what it does not want. */
   strategy: 'selector' | 'drop' | 'requeue'
   maxHold?: number
+  /** Default: 100. */
+  prefetch?: number
   /** The message at which to measure the live memory. */
   weighAt?: number
 }
@@ -25,10 +27,10 @@ export interface Status extends Pick<Counters, 'delivered' | 'held' | 'givenBack
 
 export type Command = 'start' | 'report' | 'stop'
 
-export type Orders = Job & Omit<Setup, 'isWrapped'> & { destination: Destination }
+export type Orders = Job & Pick<Setup, 'broker' | 'protocol'> & { destination: Destination }
 
 const { kinds, strategy, maxHold, weighAt, destination, ...setup }: Orders = JSON.parse(process.argv[2] as string)
-const client = await connect({ ...setup, isWrapped: strategy === 'selector' })
+const client = await connect({ prefetch: 100, ...setup, isWrapped: strategy === 'selector' })
 const weigh = (): number => liveHeap() + process.memoryUsage().arrayBuffers
 const before = { live: weigh(), resident: process.memoryUsage.rss() }
 const byHand = { delivered: 0, held: 0, givenBack: 0 }

@@ -10,8 +10,6 @@ import type { Command, Job, Orders, Status } from './worker-main.ts'
 
 const MAIN = join(await bundle({ main: 'bench/live/support/worker-main.ts' }), 'main.mjs')
 
-export const WORKER_PREFETCH = 100
-
 /** A consumer in a process of its own. Disposing of it kills the process. */
 export class Worker implements AsyncDisposable {
   /** The numbers of the messages that it has taken. */
@@ -34,7 +32,7 @@ export class Worker implements AsyncDisposable {
 
   /** Resolves once it is connected. It subscribes at `start`. */
   static async spawn({ live, destination, path }: Queue, job: Job, { protocol, label } = path): Promise<Worker> {
-    const worker = new Worker({ ...job, broker: live.details, protocol, destination, prefetch: WORKER_PREFETCH }, label)
+    const worker = new Worker({ ...job, broker: live.details, protocol, destination }, label)
     await worker.#answer()
     return worker
   }
