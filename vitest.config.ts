@@ -15,6 +15,8 @@ export default defineConfig({
   test: {
     // Live tests mostly wait, so they run side by side even on two cores.
     maxWorkers: 4,
+    // It only ends a test that hangs. Property-based tests share the cores with brokers.
+    testTimeout: 90_000,
     projects: [
       { extends: true, test: { name: 'unit', include: ['{src,adapters,integration/launcher}/**/*.test.ts'] } },
       {
@@ -23,7 +25,6 @@ export default defineConfig({
           name: 'live',
           include: ['integration/tests/**/*.test.ts'],
           globalSetup: 'integration/tests/support/global-setup.ts',
-          testTimeout: 90_000,
           hookTimeout: 180_000,
         },
       },
