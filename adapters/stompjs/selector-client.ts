@@ -32,7 +32,7 @@ export class SelectorClientState {
   readonly #subscriber = new Subscriber<IMessage>()
   /** The subscriptions with selectors, by id. */
   readonly #entries = new Map<string, Entry>()
-  /** Every subscription that has not let go of all that it opened. */
+  /** Those too that have ended, until they have let go of all that it opened. */
   readonly #all = new Set<Subscription<IMessage>>()
   #identifying: Promise<void> | undefined
 
@@ -103,10 +103,10 @@ export class SelectorClientState {
       settings.selector && connection.client.connected
         ? undefined
         : connection.native.subscribe(destination, onSelected, headers)
-    this.#all.add(subscription)
-    void subscription.released.then(() => this.#all.delete(subscription))
     if (plain) return { subscription, handle: this.#decoratePlain(plain, subscription) }
 
+    this.#all.add(subscription)
+    void subscription.released.then(() => this.#all.delete(subscription))
     this.#entries.set(id, entry)
     const start = async () => {
       entry.endpoint = new StompEndpoint(connection, destination, { ...headers, id }, onSelected)

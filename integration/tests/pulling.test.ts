@@ -209,6 +209,19 @@ describeBroker('rabbitmq', () => {
     },
   )
 
+  test.each(['amqp091', 'amqp10', 'stomp'] as const)(
+    'over %s, an abort ends messages although nobody is looping',
+    async (protocol) => {
+      const live = useBroker('rabbitmq')
+      const queue = await live.queue()
+      const controller = new AbortController()
+      await (await puller(live, protocol)).messages(queue, { selector: "k = '1'", signal: controller.signal }).ready
+      await expectCounts(live, queue, { consumerCount: 1 })
+      controller.abort()
+      await expectCounts(live, queue, { consumerCount: 0 })
+    },
+  )
+
   test('30 receives from a quorum queue come in order, and lose nothing to its delivery limit', async () => {
     const live = useBroker('rabbitmq')
     const queue = await live.queue({ type: 'quorum', arguments: { 'x-delivery-limit': 2 } })

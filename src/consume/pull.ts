@@ -19,6 +19,7 @@ class Puller<M> {
   readonly #signal: AbortSignal | undefined
   readonly #stopListening: () => void
   #end: { error: Error | undefined } | undefined
+  #isLent = false
   #closing: Promise<void> | undefined
 
   constructor(port: Port<M>, { signal, ...options }: WaitOptions, prefetch: number) {
@@ -30,7 +31,11 @@ class Puller<M> {
       this.#alarm.ring()
     })
     this.feed.subscription.demand = 0
-    this.#stopListening = onAbort(signal, () => this.#alarm.ring())
+    this.#stopListening = onAbort(signal, () => {
+      // A message that the caller is working on can still be acknowledged. Their next call closes.
+      if (!this.#isLent) void this.close()
+      this.#alarm.ring()
+    })
     void this.feed.subscription.ended.then((error) => {
       this.#end = { error }
       this.#alarm.ring()
@@ -40,6 +45,7 @@ class Puller<M> {
   /** Resolves with nothing once the subscription has been ended on purpose. */
   async next(): Promise<M | undefined> {
     const { subscription } = this.feed
+    this.#isLent = false
     if (this.#buffer.length === 0) {
       subscription.demand = 1
       subscription.resume()
@@ -47,6 +53,7 @@ class Puller<M> {
     await this.#alarm.until(() => this.#buffer.length > 0 || this.#end !== undefined || this.#signal?.aborted === true)
     this.#signal?.throwIfAborted()
     if (this.#end?.error) throw this.#end.error
+    this.#isLent = true
     return this.#end ? undefined : this.#buffer.shift()
   }
 
