@@ -1,10 +1,12 @@
 import type { ConsumeMessage } from 'amqplib'
+import { ignore } from '../../src/consume/alarm.ts'
 import { timeLeft } from '../../src/consume/expiry.ts'
 import { randomId } from '../../src/consume/random-id.ts'
 import type { Copier, CopyResult, Delivery, Trail } from '../../src/consume/source.ts'
 import { type ChannelDelivery, COPY_HEADER, type CopyRecord } from './delivery.ts'
 import { encodedOf } from './encoded.ts'
-import { call, HEADER_FRAME, Method, onSpareChannel, type RawChannel } from './internals.ts'
+import { call, onSpareChannel, type RawChannel } from './internals.ts'
+import { Outbox } from './outbox.ts'
 import { entriesOf, joinProperties, Property, shortText, splitProperties, tableOf, textEntry } from './wire-bytes.ts'
 
 /** `CC` would route the copy again, and the counts are the broker's notes on the original. */
@@ -13,15 +15,13 @@ const NOT_COPIED = new Set([COPY_HEADER, 'CC', 'x-delivery-count', 'x-acquired-c
 /** Publishes copies from the bytes that arrived, since amqplib's decoding and encoding would change values. */
 export class ChannelCopier implements Copier<ConsumeMessage> {
   readonly #sibling: RawChannel
-  readonly #openChannel: () => Promise<RawChannel>
   /** By `user-id`: the broker's refusal to let this connection publish with it, if it refuses. */
   readonly #refusals = new Map<string | undefined, Promise<Error | undefined>>()
-  #confirming: Promise<RawChannel> | undefined
-  #wasReturned = false
+  #opening: Promise<Outbox> | undefined
+  #opened: Outbox | undefined
 
-  constructor(sibling: RawChannel, openChannel: () => Promise<RawChannel>) {
+  constructor(sibling: RawChannel) {
     this.#sibling = sibling
-    this.#openChannel = openChannel
   }
 
   async prepare(queue: string): Promise<void> {
@@ -34,31 +34,25 @@ export class ChannelCopier implements Copier<ConsumeMessage> {
     const { content, properties } = delivery.message
     // RabbitMQ shows only part of what an AMQP 1.0 producer sent, and this is the one sign that it has done so.
     if (properties.type === 'amqp-1.0' || (await this.#refusal(properties.userId))) return 'unfaithful'
-    const channel = await this.#channel()
-    const header = headerFrame(channel.ch, content.length, copyProperties(delivery as ChannelDelivery, queue, trail))
-    if (header.length > channel.connection.frameMax) return 'unfaithful'
-
-    return new Promise((resolve, reject) => {
-      channel.sendImmediately(Method.basicPublish, { exchange: '', routingKey: queue, mandatory: true })
-      channel.connection.channels[channel.ch]?.buffer.write(header)
-      channel.connection.sendContent(channel.ch, content)
-      channel.pushConfirmCallback((error) => {
-        // A return comes before its confirm, and does not say which message it was.
-        if (this.#wasReturned) reject(new Error('the queue no longer exists'))
-        else resolve(error ? 'refused' : 'confirmed')
-      })
-    })
+    const outbox = await this.#outbox()
+    const encoded = copyProperties(delivery as ChannelDelivery, queue, trail)
+    if (!outbox.fits(encoded)) return 'unfaithful'
+    return (await outbox.send(queue, encoded, content)) ? 'confirmed' : 'refused'
   }
 
-  #channel(): Promise<RawChannel> {
-    this.#confirming ??= this.#openChannel().then(async (channel) => {
-      channel.on('return', () => {
-        this.#wasReturned = true
+  async close(): Promise<void> {
+    await this.#opening?.then((outbox) => outbox.close(), ignore)
+  }
+
+  #outbox(): Promise<Outbox> {
+    if (!this.#opening || this.#opened?.isUsable === false) {
+      this.#opened = undefined
+      this.#opening = Outbox.open(this.#sibling).then((outbox) => {
+        this.#opened = outbox
+        return outbox
       })
-      await call(channel, 'rpc', Method.confirmSelect, { nowait: false }, Method.confirmSelectOk)
-      return channel
-    })
-    return this.#confirming
+    }
+    return this.#opening
   }
 
   /** Tries a message that goes nowhere, since a refusal of a real copy would close the channel with others in flight. */
@@ -93,16 +87,4 @@ function copyProperties({ message, deadline }: ChannelDelivery, queue: string, t
   ])
   if (expiry) properties[Property.expiration] = shortText(expiry.left)
   return joinProperties(properties)
-}
-
-function headerFrame(channel: number, bodySize: number, properties: Buffer): Buffer {
-  const frame = Buffer.alloc(HEADER_FRAME.propertiesAt + properties.length + 1)
-  frame.writeUInt8(HEADER_FRAME.type, 0)
-  frame.writeUInt16BE(channel, 1)
-  frame.writeUInt32BE(frame.length - 8, 3)
-  frame.writeUInt16BE(HEADER_FRAME.basicClass, 7)
-  frame.writeBigUInt64BE(BigInt(bodySize), 11)
-  properties.copy(frame, HEADER_FRAME.propertiesAt)
-  frame.writeUInt8(HEADER_FRAME.end, frame.length - 1)
-  return frame
 }

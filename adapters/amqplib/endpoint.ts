@@ -60,10 +60,7 @@ function openSource(
     return channel
   }
   let control: Promise<RawChannel> | undefined
-  const controlChannel = () => {
-    control ??= openChannel()
-    return control
-  }
+  const copier = new ChannelCopier(sibling)
   // Another consumer would start a stream afresh, and an exclusive one allows no other.
   const isFixed = facts?.type === 'stream' || options.exclusive === true
   const setup = {
@@ -77,12 +74,13 @@ function openSource(
   return {
     window: isFixed ? 'fixed' : 'refills',
     maxLanes: sibling.connection.channelMax / 4,
-    copier: new ChannelCopier(sibling, controlChannel),
+    copier,
     openLane: () => new ChannelLane(setup),
     async census() {
-      const { messageCount, consumerCount } = await call(await controlChannel(), 'checkQueue', queue)
+      control ??= openChannel()
+      const { messageCount, consumerCount } = await call(await control, 'checkQueue', queue)
       return { ready: messageCount, consumers: consumerCount }
     },
-    close: async () => control?.then(closeQuietly, ignore),
+    close: async () => void (await Promise.all([control?.then(closeQuietly, ignore), copier.close()])),
   }
 }
