@@ -28,9 +28,7 @@ describePaths((path) => {
 
 describePaths(
   (path) => {
-    test('300 held messages survive 25 kills, though the delivery limit is 20', {
-      timeout: 240_000,
-    }, async (context) => {
+    test('300 held messages survive 25 kills, though the delivery limit is 20', async (context) => {
       const trial = await useTrial(context, path, { kindOf: (number) => (number < 300 ? '1' : '0') })
       await trial.send(300)
       for (let kills = 0; kills < 25; kills++) {

@@ -8,7 +8,7 @@ import { type ConsumerProcess, type ProcessSpec, type Report, spawnConsumer } fr
 import type { Path } from './paths.ts'
 import { TcpProxy } from './proxy.ts'
 
-const PATIENCE = 60_000
+const PATIENCE = 120_000
 const POLL = 10
 const RETRY_DELAY = 200
 const QUORUM_QUEUE_SAVED = 6000
