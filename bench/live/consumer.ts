@@ -11,6 +11,7 @@ const ROUNDS = 7
 const BODY_BYTES = [100, 32_000]
 /** Milliseconds that emptying the queue should take. The warm-up finds the count for it. */
 const ROUND_TIME = 200
+const LARGEST_ROUND = { messages: 20_000, bytes: 100e6 }
 
 const cpuTime = (): number => {
   const { user, system } = process.cpuUsage()
@@ -43,9 +44,12 @@ async function drain(queue: Queue, count: number, isWrapped: boolean): Promise<{
 
 async function compare(path: Path, bytes: number): Promise<(string | number)[]> {
   await using queue = await Queue.create(path, { bytes, isPersistent: false })
-  let count = 100
-  for (const isWrapped of [false, true, false])
-    count = Math.ceil(ROUND_TIME / (await drain(queue, count, isWrapped)).time)
+  let count = PREFETCH
+  for (const isWrapped of [false, true, false]) {
+    const { time } = await drain(queue, count, isWrapped)
+    count = Math.ceil(Math.min(ROUND_TIME / time, LARGEST_ROUND.messages, LARGEST_ROUND.bytes / bytes))
+    count = Math.max(count, PREFETCH)
+  }
   const rounds = []
   for (let round = 0; round < ROUNDS; round++) {
     const isWrappedFirst = round % 2 === 0
