@@ -141,12 +141,14 @@ export class StompConnection {
     // A broker allows each client id one connection.
     const { 'client-id': _, ...connectHeaders } = this.client.connectHeaders
     const connected = deferred()
-    const client = new (this.client.constructor as typeof Client)({
+    const client: Client = new (this.client.constructor as typeof Client)({
       ...Object.fromEntries(SHARED_SETTINGS.map((name) => [name, this.client[name]])),
       connectHeaders,
       reconnectDelay: 0,
       discardWebsocketOnCommFailure: true,
       onConnect: () => connected.resolve(),
+      // The broker has acted on everything, so there is no need to wait for its side of the socket.
+      onDisconnect: () => void client.deactivate({ force: true }),
       onStompError: (frame) => connected.reject(refusedByBroker(describeError(frame))),
       onWebSocketClose: () => connected.reject(closed('second connection that this selector needs')),
     })

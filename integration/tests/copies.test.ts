@@ -117,8 +117,9 @@ describeBroker('rabbitmq', () => {
     await take(live, 'amqp091', queue, { ...nothing, maxHold: 100 })
     // Each arrival starts a lap, well within the time to live.
     const stir = setInterval(() => channel.sendToQueue(queue.name, Buffer.from('stir'), { expiration: 1500 }), 200)
-    const expired = await getOne(live, dead).finally(() => clearInterval(stir))
-    expect(bodyOf(expired)).toBe('short-lived')
+    const deadLetters = collector()
+    await live.consume('amqp091', dead, (message) => bodyOf(message) === 'short-lived' && deadLetters.add(message))
+    const [expired] = await deadLetters.count(1).finally(() => clearInterval(stir))
     expect(Number(expired.properties.headers['x-death'][0]['original-expiration'])).toBeLessThan(1500)
   })
 

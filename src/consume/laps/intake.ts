@@ -104,7 +104,14 @@ export class Intake<M> {
 
   async widen(size = this.size): Promise<void> {
     const isLaneFull = this.#current && this.#current.unsettled >= LANE_SIZE
-    if (isLaneFull && this.#lanes.size < this.#source.maxLanes && !this.#keeping?.anchored) await this.stop()
+    const { maxLanes } = this.#source
+    if (isLaneFull && maxLanes > 1 && !this.#keeping?.anchored) await this.stop()
+    // Once there can be no more lanes, they share what is to come.
+    if (!this.#current && maxLanes > 1 && this.#lanes.size >= maxLanes) {
+      this.#current = [...this.#lanes].reduce((emptiest, lane) =>
+        lane.unsettled < emptiest.unsettled ? lane : emptiest,
+      )
+    }
     this.#current ??= this.#source.openLane()
     this.#lanes.add(this.#current)
     this.#isYielding = this.#keeper.shouldYield
