@@ -52,6 +52,10 @@ export class Intake<M> {
     return !this.#current || this.#current.stop !== undefined
   }
 
+  get meanBytes(): number {
+    return this.#meanBytes ?? 0
+  }
+
   get isFull(): boolean {
     return !this.#current || this.#current.free <= 0
   }

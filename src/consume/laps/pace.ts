@@ -12,6 +12,9 @@ const REST = { shortest: 50, longest: 2000 }
 /** About what it takes to read one message and give it back. */
 const COST_OF_MESSAGE = 0.3
 
+/** In bytes a millisecond. A large message that is still arriving must not pass for the end of the queue. */
+const SLOW_LINK = 500
+
 export interface Counts {
   /** Messages that no consumer holds. */
   ready: number
@@ -29,6 +32,7 @@ export interface LapState {
   hasMatched: boolean
   /** The handlers can take no more. */
   isSaturated: boolean
+  meanBytes?: number
   /** Absent where the protocol has no counts. */
   counts: Counts | undefined
 }
@@ -87,10 +91,11 @@ export class Pace {
     if (others > 0) this.#lastCompany = performance.now()
   }
 
-  isLapOver({ age, quiet, calm, hasMatched, isSaturated, counts }: LapState): boolean {
+  isLapOver({ age, quiet, calm, hasMatched, isSaturated, counts, meanBytes = 0 }: LapState): boolean {
     if (age >= LONGEST_LAP) return true
     if (isSaturated) return age >= (!counts || this.hasCompany ? 1000 : this.maxHold)
-    if (!counts) return quiet >= POLL.holding + age / 10 || calm >= 1000
+    const transit = meanBytes / SLOW_LINK
+    if (!counts) return quiet >= POLL.holding + age / 10 + transit || calm >= 1000 + transit
     if (counts.ready > 0) return false
     // Another's anchor takes the first message that it gives back, unless we are reading at that moment.
     if (counts.others > 0 && this.#keeping?.anchored && !hasMatched) return quiet >= Math.random() * 2 * REST.longest

@@ -3,7 +3,7 @@ import { type LapResult, type LapState, LONGEST_LAP, POLL } from './pace.ts'
 import { count, type Track } from './track.ts'
 
 /** In one poll, a backlog delivers more than this. */
-const BACKLOG_RATE = { messages: 20, bytes: 2 ** 20 }
+const BACKLOG_RATE = { messages: 20, bytes: 2 ** 16 }
 
 /** Times a scan from the first message that it holds, to the nearest poll. */
 class Stopwatch {
@@ -53,7 +53,10 @@ export async function scan<M>(track: Track<M>): Promise<Pick<LapResult, 'hasMatc
   return { hasMatched: hasMatched(), busy: watch?.busy ?? 0 }
 }
 
-async function isLapOver<M>(track: Track<M>, state: Omit<LapState, 'counts' | 'isSaturated'>): Promise<boolean> {
+async function isLapOver<M>(
+  track: Track<M>,
+  state: Omit<LapState, 'counts' | 'isSaturated' | 'meanBytes'>,
+): Promise<boolean> {
   const { dispatcher, intake, keeper, pace, warn } = track
   if (keeper.kept === 0) return false
   const counts = await count(track)
@@ -61,7 +64,7 @@ async function isLapOver<M>(track: Track<M>, state: Omit<LapState, 'counts' | 'i
   if (state.age >= LONGEST_LAP && counts?.ready && !isSaturated) {
     warn('The queue is too deep to read to its end in one lap, so matches far back must wait. Route by exchange')
   }
-  return pace.isLapOver({ ...state, counts, isSaturated })
+  return pace.isLapOver({ ...state, counts, isSaturated, meanBytes: intake.meanBytes })
 }
 
 /** A message that comes back counted may be what brought the last consumer down. Handing over pauses at one. */
