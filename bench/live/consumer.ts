@@ -45,7 +45,7 @@ async function drain(queue: Queue, count: number, isWrapped: boolean): Promise<{
 async function compare(path: Path, bytes: number): Promise<(string | number)[]> {
   await using queue = await Queue.create(path, { bytes, isPersistent: false })
   let count = PREFETCH
-  for (const isWrapped of [false, true, false]) {
+  for (const isWrapped of [true, false, true, false]) {
     const { time } = await drain(queue, count, isWrapped)
     count = Math.ceil(Math.min(ROUND_TIME / time, LARGEST_ROUND.messages, LARGEST_ROUND.bytes / bytes))
     count = Math.max(count, PREFETCH)
