@@ -136,6 +136,12 @@ export class SideLane extends StompLane {
     })
   }
 
+  /** A SUBSCRIBE is the one frame that reaches the queue. Its receipt overtakes deliveries at each step on the way back. */
+  async flush(): Promise<void> {
+    if (this.#headers.id === undefined) await Promise.all([this.widen(1), this.widen(1)])
+    if (this.isOpen) await this.connection?.roundTrip().catch(ignore)
+  }
+
   async close(): Promise<void> {
     this.isClosed = true
     await this.connection?.close()

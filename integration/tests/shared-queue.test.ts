@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import {
   bodiesOf,
   bodyOf,
@@ -192,6 +192,16 @@ describeBroker('rabbitmq', () => {
       await live.disconnect()
       expect(new Set(await live.drain(queue)).size).toBe(6000)
     })
+  })
+
+  test('over STOMP, others get their messages although new ones never stop coming', async () => {
+    const live = useBroker('rabbitmq')
+    const queue = await live.queue()
+    const taking = await take(live, 'stomp', queue, { selector: "k = '0'" })
+    const channel = await live.channel()
+    const flood = setInterval(() => channel.sendToQueue(queue.name, Buffer.from('x'), { headers: { k: '1' } }), 2)
+    onTestFinished(() => clearInterval(flood))
+    await expect.poll(() => taking.counters.givenBack, { timeout: 60_000 }).toBeGreaterThan(0)
   })
 
   describe.each(['amqp091', 'amqp10', 'stomp'] as const)('a stream over %s', (protocol) => {

@@ -13,7 +13,7 @@ export class Alarm {
         this.#wake = undefined
         resolve()
       }
-      const timer = milliseconds === Infinity ? undefined : setTimeout(wake, milliseconds)
+      const timer = milliseconds === Infinity ? undefined : setTimeout(wake, Math.max(milliseconds, 0))
       this.#wake = wake
     })
   }

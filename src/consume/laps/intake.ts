@@ -25,7 +25,6 @@ export class Intake<M> {
   #arrivedInWindow = 0
   #heldAtWidening = 0
   #isYielding = false
-  #arrivals = { messages: 0, bytes: 0 }
   #meanBytes: number | undefined
 
   constructor(
@@ -52,26 +51,22 @@ export class Intake<M> {
     return !this.#current || this.#current.stop !== undefined
   }
 
-  get meanBytes(): number {
-    return this.#meanBytes ?? 0
-  }
-
   get isFull(): boolean {
     return !this.#current || this.#current.free <= 0
   }
 
   note({ bytes }: Delivery<M>): void {
     this.#arrivedInWindow++
-    this.#arrivals.messages++
-    this.#arrivals.bytes += bytes
     this.#meanBytes = ((this.#meanBytes ?? bytes) * 15 + bytes) / 16
   }
 
-  /** What has arrived since this was last asked. */
-  takeArrivals(): { messages: number; bytes: number } {
-    const arrivals = this.#arrivals
-    this.#arrivals = { messages: 0, bytes: 0 }
-    return arrivals
+  /** Silence may be a slow broker or link. A backlog would fill the window, or send far more than new messages do. */
+  async isAtEnd(): Promise<boolean> {
+    const lane = this.#current
+    if (!lane) return true
+    const before = this.#arrivedInWindow
+    await lane.flush?.()
+    return this.#arrivedInWindow - before < Math.min(lane.free, SMALLEST_STEP)
   }
 
   /** The window that serves the handlers, with some to spare for what will not match. */

@@ -12,9 +12,6 @@ const REST = { shortest: 50, longest: 2000 }
 /** About what it takes to read one message and give it back. */
 const COST_OF_MESSAGE = 0.3
 
-/** In bytes a millisecond. A large message that is still arriving must not pass for the end of the queue. */
-const SLOW_LINK = 500
-
 export interface Counts {
   /** Messages that no consumer holds. */
   ready: number
@@ -27,12 +24,11 @@ export interface LapState {
   age: number
   /** Since the last delivery. */
   quiet: number
-  /** Since deliveries came as fast as a backlog's do. */
-  calm: number
   hasMatched: boolean
   /** The handlers can take no more. */
   isSaturated: boolean
-  meanBytes?: number
+  /** Nothing is left in the queue, as far as is known. */
+  isAtEnd: boolean
   /** Absent where the protocol has no counts. */
   counts: Counts | undefined
 }
@@ -91,12 +87,10 @@ export class Pace {
     if (others > 0) this.#lastCompany = performance.now()
   }
 
-  isLapOver({ age, quiet, calm, hasMatched, isSaturated, counts, meanBytes = 0 }: LapState): boolean {
+  isLapOver({ age, quiet, hasMatched, isSaturated, isAtEnd, counts }: LapState): boolean {
     if (age >= LONGEST_LAP) return true
     if (isSaturated) return age >= (!counts || this.hasCompany ? 1000 : this.maxHold)
-    const transit = meanBytes / SLOW_LINK
-    if (!counts) return quiet >= POLL.holding + age / 10 + transit || calm >= 1000 + transit
-    if (counts.ready > 0) return false
+    if (!isAtEnd || !counts) return isAtEnd
     // Another's anchor takes the first message that it gives back, unless we are reading at that moment.
     if (counts.others > 0 && this.#keeping?.anchored && !hasMatched) return quiet >= Math.random() * 2 * REST.longest
     if (this.hasCompany || age >= this.maxHold) return true

@@ -2,15 +2,16 @@ import type { Delivery } from '../source.ts'
 import { type LapResult, type LapState, LONGEST_LAP, POLL } from './pace.ts'
 import { count, type Track } from './track.ts'
 
-/** In one poll, a backlog delivers more than this. */
-const BACKLOG_RATE = { messages: 20, bytes: 2 ** 16 }
+/** Without counts, the queue is asked whether it has more when it falls quiet, and at every tenth poll. */
+const POLLS_PER_QUESTION = 10
 
 /** Times a scan from the first message that it holds, to the nearest poll. */
 class Stopwatch {
+  polls = 0
   readonly #began = performance.now()
   #lastPoll = this.#began
   #lastDelivery = this.#began
-  #lastBacklog = this.#began
+  #delivered = -1
 
   get untilPoll(): number {
     return this.#lastPoll + POLL.holding - performance.now()
@@ -20,12 +21,13 @@ class Stopwatch {
     return this.#lastDelivery - this.#began
   }
 
-  poll({ messages, bytes }: typeof BACKLOG_RATE): Pick<LapState, 'age' | 'quiet' | 'calm'> {
+  poll(delivered: number): Pick<LapState, 'age' | 'quiet'> {
     const now = performance.now()
+    this.polls++
     this.#lastPoll = now
-    if (messages > 0) this.#lastDelivery = now
-    if (messages > BACKLOG_RATE.messages || bytes > BACKLOG_RATE.bytes) this.#lastBacklog = now
-    return { age: now - this.#began, quiet: now - this.#lastDelivery, calm: now - this.#lastBacklog }
+    if (delivered !== this.#delivered) this.#lastDelivery = now
+    this.#delivered = delivered
+    return { age: now - this.#began, quiet: now - this.#lastDelivery }
   }
 }
 
@@ -42,7 +44,7 @@ export async function scan<M>(track: Track<M>): Promise<Pick<LapResult, 'hasMatc
 
     if (watch && watch.untilPoll <= 0) {
       dispatcher.poll()
-      if (await isLapOver(track, { ...watch.poll(intake.takeArrivals()), hasMatched: hasMatched() })) break
+      if (await isLapOver(track, watch, hasMatched())) break
     } else if (dispatcher.isPaused) await shelterNeighbours(track)
     else if (keeper.mustCopyNow) await keeper.copyUrgent()
     else if (wishes.catchUp.length > 0) await catchUp(track)
@@ -53,18 +55,18 @@ export async function scan<M>(track: Track<M>): Promise<Pick<LapResult, 'hasMatc
   return { hasMatched: hasMatched(), busy: watch?.busy ?? 0 }
 }
 
-async function isLapOver<M>(
-  track: Track<M>,
-  state: Omit<LapState, 'counts' | 'isSaturated' | 'meanBytes'>,
-): Promise<boolean> {
-  const { dispatcher, intake, keeper, pace, warn } = track
+async function isLapOver<M>(track: Track<M>, watch: Stopwatch, hasMatched: boolean): Promise<boolean> {
+  const { dispatcher, intake, keeper, pace, tally, warn } = track
+  const { age, quiet } = watch.poll(tally.delivered)
   if (keeper.kept === 0) return false
   const counts = await count(track)
   const isSaturated = !dispatcher.isHungry && (intake.isFull || dispatcher.waiting > 0)
-  if (state.age >= LONGEST_LAP && counts?.ready && !isSaturated) {
+  const isWorthAsking = !isSaturated && (quiet > 0 || watch.polls % POLLS_PER_QUESTION === 0)
+  const isAtEnd = counts ? counts.ready === 0 : isWorthAsking && (await intake.isAtEnd())
+  if (age >= LONGEST_LAP && !isAtEnd && !isSaturated) {
     warn('The queue is too deep to read to its end in one lap, so matches far back must wait. Route by exchange')
   }
-  return pace.isLapOver({ ...state, counts, isSaturated, meanBytes: intake.meanBytes })
+  return pace.isLapOver({ age, quiet, hasMatched, isSaturated, isAtEnd, counts })
 }
 
 /** A message that comes back counted may be what brought the last consumer down. Handing over pauses at one. */
