@@ -1,8 +1,9 @@
 import type { Message, Session } from 'rhea'
 import { hiddenField } from '../../src/consume/hidden.ts'
-import type { RawSession } from './internals.ts'
+import type { Context, RawSession } from './internals.ts'
 
-const encodings = hiddenField<Buffer>()
+/** By message: the payloads of its frames. */
+const encodings = hiddenField<Buffer[]>()
 const arriving = hiddenField<{ parts: Buffer[] }>()
 
 /** Keeps the bytes of each message that arrives on the session, since rhea's decoding forgets types and rounds longs. */
@@ -17,12 +18,7 @@ export function keepEncoded(session: Session): void {
     if (!arriving.get(link)) {
       arriving.set(link, state)
       // Observers run before any listener.
-      link.observers.prependListener('message', ({ message, format }) => {
-        const { parts } = state
-        if (!format && !encodings.get(message)) {
-          encodings.set(message, parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts))
-        }
-      })
+      link.observers.prependListener('message', (context) => noteEncoded(session, context))
     }
     // rhea adds this frame to the parts of an unfinished delivery itself.
     state.parts = link._incomplete?.frames ?? [frame.payload]
@@ -30,7 +26,17 @@ export function keepEncoded(session: Session): void {
   }
 }
 
+/** Ties the message that has just arrived on the session to its bytes. */
+export function noteEncoded(session: Session, { message, format }: Context): void {
+  if (message && !format && !encodings.get(message)) encodings.set(message, arriving.get(session)?.parts ?? [])
+}
+
 /** The encoded form of a message that arrived on a wrapped connection. */
 export function encodedOf(message: Message): Buffer | undefined {
-  return encodings.get(message)
+  const parts = encodings.get(message)
+  if (parts && parts.length > 1) parts.splice(0, parts.length, Buffer.concat(parts))
+  return parts?.[0]
 }
+
+export const sizeOf = (message: Message): number =>
+  encodings.get(message)?.reduce((sum, part) => sum + part.length, 0) ?? 0

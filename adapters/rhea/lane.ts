@@ -1,7 +1,7 @@
 import type { Message, ReceiverOptions, Typed } from 'rhea'
 import { Alarm } from '../../src/consume/alarm.ts'
 import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
-import { encodedOf } from './encoded.ts'
+import { noteEncoded, sizeOf } from './encoded.ts'
 import { type Attach, type Context, isTerminus, nativeOf, type RawConnection, type RawReceiver } from './internals.ts'
 import { isNotFound, OwnSession } from './own-session.ts'
 
@@ -25,7 +25,7 @@ export class LinkDelivery implements Delivery<Message> {
     this.context = context
     this.lane = lane
     this.id = context.delivery?.id as number
-    this.bytes = encodedOf(this.message)?.length ?? 0
+    this.bytes = sizeOf(this.message)
     this.returns = this.message.delivery_count ?? 0
   }
 
@@ -76,9 +76,13 @@ export class LinkLane implements Lane<Message> {
     this.#setup = setup
     this.#session = session
     this.#receiver = receiver
-    session.listen = (event, context) => {
-      if (event === 'message') this.#onMessage(context)
+    session.listen = () => this.#flow.ring()
+    receiver.dispatch = (event, context) => {
+      if (event !== 'message') return nativeOf(receiver).dispatch.call(receiver, event, context)
+      noteEncoded(session.raw, context as Context)
+      this.#onMessage(context as Context)
       this.#flow.ring()
+      return true
     }
     session.onFailure = (error) => setup.sink.end(isTerminus(receiver.source) && isNotFound(error) ? undefined : error)
     session.onDrop = () => this.#flow.ring()

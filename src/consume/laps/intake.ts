@@ -95,7 +95,8 @@ export class Intake<M> {
     if (window === 'fixed') return !this.#current
     if (!this.#dispatcher.isHungry || this.#forwarding.size >= this.largest) return false
     if (!this.#current || this.#window === 0 || this.isFull) return true
-    if (window === 'spends') return this.#current.free * 2 < this.size
+    // Credit is cheap to top up, and the broker idles while it has none.
+    if (window === 'spends') return this.#current.free * 8 < this.size * 7
     if (this.#isYielding !== this.#keeper.shouldYield) return true
     const isClogged = (this.#keeper.size - this.#heldAtWidening) * 2 >= this.#window
     return isClogged || (this.#arrivedInWindow >= this.#window && this.size >= this.#window * 2)
