@@ -103,6 +103,7 @@ export class Pace {
     // Among others, the count can come out the same although the messages have changed.
     this.#recheck = this.hasCompany && (hasMatched || wasPrompted) ? 1000 : this.#recheck * 4
     const cost = hasMatched ? 0 : Math.min(busy, givenBack * COST_OF_MESSAGE) * (this.#counts ? 1 : 5)
-    return Math.max(this.#backoff, cost) * (0.5 + Math.random())
+    // With no counts to poll, every rest ends in a scan.
+    return Math.max(this.#backoff * (this.#counts || hasMatched ? 1 : 1.5), cost) * (0.5 + Math.random())
   }
 }
