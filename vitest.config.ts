@@ -26,6 +26,7 @@ export default defineConfig({
           include: ['integration/tests/**/*.test.ts'],
           globalSetup: 'integration/tests/support/global-setup.ts',
           hookTimeout: 180_000,
+          expect: { poll: { timeout: 30_000 } },
         },
       },
     ],

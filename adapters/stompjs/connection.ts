@@ -32,7 +32,7 @@ interface Awaited extends Deferred<void> {
   isQuiet: boolean
 }
 
-export const describeError = ({ headers, body }: IFrame): string =>
+const describeError = ({ headers, body }: IFrame): string =>
   `${headers.message ?? ''} ${body.split('\n', 1)[0]}`.trim().slice(0, 500)
 
 /** Follows a client's connections, and turns their receipts into promises. The user's callbacks still get every event. */

@@ -36,7 +36,7 @@ export class StompDelivery implements Delivery<IMessage> {
 }
 
 /** Subscriptions of ours. They give back what they hold only by ending. */
-export abstract class StompLane implements Lane<IMessage> {
+abstract class StompLane implements Lane<IMessage> {
   unsettled = 0
   readonly consumers = 0
   protected connection: StompConnection | undefined

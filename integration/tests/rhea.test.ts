@@ -6,6 +6,7 @@ import {
   collector,
   describeBroker,
   describeBrokers,
+  expectCounts,
   inOrder,
   numbered,
   recordingLogger,
@@ -114,6 +115,13 @@ describeBroker('rabbitmq', () => {
     await expect.poll(() => receiver.counters.givenBack).toBe(5)
     await receiver[Symbol.asyncDispose]()
     await expect.poll(() => Object.keys(connection.local_channel_map)).toHaveLength(1)
+  })
+
+  test('between laps, a queue that is not auto-delete has no consumer of ours', async () => {
+    const { connection, source, live, queue } = await filled('rabbitmq')
+    const receiver = connection.open_receiver({ source, ...even, maxHold: 100 })
+    await expect.poll(() => receiver.counters.givenBack, { timeout: 30_000 }).toBe(5)
+    await expectCounts(live, queue, { messageCount: 5, consumerCount: 0 })
   })
 
   test('a refusal that nobody awaits reaches onError, or else the log and the error event', async () => {

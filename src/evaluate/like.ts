@@ -84,15 +84,30 @@ function find(piece: Piece, value: string, after: number): number {
     const at = value.indexOf(piece.lead, from)
     return at < 0 ? at : at + piece.lead.length
   }
-  // The expression has no repetition, so it cannot backtrack; it is kept short so that it always compiles.
-  const atom = (point: number): string => (point === ANY ? '.' : `\\u{${point.toString(16)}}`)
-  piece.locator ??= new RegExp(piece.points.slice(0, 200).map(atom).join(''), 'gsu')
-  for (let at = from; ; at += (value.codePointAt(at) as number) > 0xffff ? 2 : 1) {
-    piece.locator.lastIndex = at
-    at = piece.locator.exec(value)?.index ?? -1
-    const end = at < 0 ? at : matchAt(piece, value, at)
-    if (at < 0 || end >= 0) return end
+  piece.locator ??= locatorOf(piece)
+  const { locator } = piece
+  locator.lastIndex = from
+  for (let found = locator.exec(value); found; found = locator.exec(value)) {
+    const start = found.index - (found[1] as string).length
+    const end = start < after ? -1 : matchAt(piece, value, start)
+    if (end >= 0) return end
   }
+  return -1
+}
+
+/**
+ * Finds the character that the piece has fewest of, and captures what comes before it. It has no repetition, so it cannot
+ * backtrack, and it is kept short so that it always compiles.
+ */
+function locatorOf(piece: Piece): RegExp {
+  const points = piece.points.slice(0, 200)
+  const counts = points.map((point) => (point === ANY ? Infinity : points.filter((other) => other === point).length))
+  const rarest = counts.indexOf(Math.min(...counts))
+  const atoms = points.map((point) => (point === ANY ? '.' : `\\u{${point.toString(16)}}`))
+  return new RegExp(
+    `${atoms[rarest]}(?<=(${atoms.slice(0, rarest).join('')}).)(?=${atoms.slice(rarest + 1).join('')})`,
+    'gsu',
+  )
 }
 
 /** Anchors both ends, then takes each middle piece at its leftmost place, so that nothing is tried twice. */
