@@ -26,8 +26,11 @@ describePaths((path) => {
   test.for(Object.keys(states))('the user hears when the queue is deleted while it %s', async (state, context) => {
     const trial = await useTrial(context, path)
     let isTold = false
-    const ended = () => {
+    // RabbitMQ closes the connection of a client that consumes from a quorum queue in the moment of its deletion.
+    let hasReconnected = false
+    const ended = (how) => {
       isTold = true
+      hasReconnected = how === 'on reconnecting'
     }
     const consumer = trial.consume('0', { ended }, { maxHold: 500 })
     await trial.replanned(() => {})
@@ -35,9 +38,12 @@ describePaths((path) => {
     await deleteQueue(trial)
     // A STOMP client that is resting finds out by being refused.
     await trial.until('the user to be told', () => isTold || (path.protocol === 'stomp' && trial.failures.length > 0))
-    await trial.until('ours to close', () => consumer.channels() === 1 && trial.proxy.connections.length <= 1)
+    await trial.until(
+      'ours to close',
+      () => (hasReconnected || consumer.channels() === 1) && trial.proxy.connections.length <= 1,
+    )
     if (path.protocol !== 'stomp') context.expect(trial.failures).toEqual([])
-    context.expect(consumer.counters()?.held).toBe(0)
+    context.expect(consumer.counters()?.held).toBe(hasReconnected ? undefined : 0)
   })
 }, rabbitPaths)
 

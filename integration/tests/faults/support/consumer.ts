@@ -38,7 +38,7 @@ export interface Listeners {
   /** The subscription failed for a reason other than its connection's end. */
   failed(error: Error): void
   /** The client has told of the broker's ending the subscription. */
-  ended?(): void
+  ended?(how?: 'on reconnecting'): void
 }
 
 export interface Consumer {
@@ -155,7 +155,8 @@ const viaAmqplib: Start = ({ broker, destination, isImpatient }, options, listen
     )
     listeners.subscribing?.()
     subscription = await consuming.catch((error) => {
-      if (isOpen && error.code !== 'SUBSCRIPTION_CLOSED') listeners.failed(error)
+      if (error.code === 404) listeners.ended?.('on reconnecting')
+      else if (isOpen && error.code !== 'SUBSCRIPTION_CLOSED') listeners.failed(error)
       return undefined
     })
     await closing
