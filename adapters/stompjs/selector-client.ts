@@ -32,7 +32,7 @@ export class SelectorClientState {
   readonly #subscriber = new Subscriber<IMessage>()
   /** The subscriptions with selectors, by id. */
   readonly #entries = new Map<string, Entry>()
-  /** Those too that have ended, until they have let go of all that it opened. */
+  /** Ended ones too, until they have let go of all that they opened. */
   readonly #all = new Set<Subscription<IMessage>>()
   #identifying: Promise<void> | undefined
 

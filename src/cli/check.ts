@@ -1,5 +1,6 @@
 import type { Broker, Protocol, Verbatim } from '../brokers/broker.ts'
 import { brokers, rabbitmq } from '../brokers/index.ts'
+import { type Plan, planOf } from '../consume/plan.ts'
 import { compile, type Selector } from '../index.ts'
 import { Exit } from './exit.ts'
 import { toJson } from './json.ts'
@@ -12,15 +13,12 @@ export interface CheckFlags extends SelectorFlags {
   strict?: boolean
 }
 
-interface Route {
+interface Route extends Plan {
   broker: string
   protocol: Protocol
   /** Set where the answer holds for only some destinations. */
   only?: 'streams' | 'queues'
   convertStrings: boolean
-  where: 'broker' | 'both' | 'client'
-  pushed?: string
-  reason: string
   /** What would come of sending the text unchanged. */
   asTyped: { verdict: Verbatim['verdict'] | 'ignored'; reason?: string }
 }
@@ -61,15 +59,12 @@ export async function check([argument]: string[], flags: CheckFlags, terminal: T
 function routesOf(given: Selector, broker: Broker, protocol: Protocol, flags: CheckFlags): Route[] {
   const convertStrings = convertsOver(protocol, flags.convertStrings)
   const selector = compile(given, { convertStrings })
-  const { text, exact, reason } = broker.translate(selector, protocol)
   const typed = broker.verbatim(selector, protocol)
   const route: Route = {
     broker: broker.name,
     protocol,
     convertStrings,
-    where: text === undefined ? 'client' : exact ? 'broker' : 'both',
-    pushed: text,
-    reason,
+    ...planOf(broker.translate(selector, protocol)),
     asTyped: {
       verdict: broker === rabbitmq ? 'ignored' : typed.verdict,
       reason: 'reason' in typed ? typed.reason : undefined,

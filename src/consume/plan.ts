@@ -1,4 +1,4 @@
-import type { Broker, Destination, Peer } from '../brokers/broker.ts'
+import type { Broker, Destination, Peer, Translation } from '../brokers/broker.ts'
 import { rabbitmq, unknown } from '../brokers/index.ts'
 import type { Selector } from '../evaluate/selector.ts'
 import { durablePush, type Push, type Stored } from './durable.ts'
@@ -45,16 +45,18 @@ export interface Decision {
   filtering?: Filtering
 }
 
+export function planOf({ text, exact, reason }: Translation): Plan {
+  return text === undefined ? { where: 'client', reason } : { where: exact ? 'broker' : 'both', pushed: text, reason }
+}
+
 /** @throws SubscriptionError where the options cannot be carried out. */
 export function decide(settings: Settings, selector: Selector, situation: Situation): Decision {
   const push = choosePush(settings, selector, situation)
-  const { text, exact, reason } = push
-  const where = text === undefined ? 'client' : exact ? 'broker' : 'both'
-  const plan: Plan = text === undefined ? { where, reason } : { where, pushed: text, reason }
-  if (where === 'broker') return { plan, push }
+  const plan = planOf(push)
+  if (plan.where === 'broker') return { plan, push }
   if (settings.pushdown !== 'require') return { plan, push, filtering: chooseFiltering(settings, situation, plan) }
 
-  if (situation.broker !== unknown || text === undefined) throw pushdownRequired(reason)
+  if (situation.broker !== unknown || push.text === undefined) throw pushdownRequired(push.reason)
   // Only its deliveries can show whether a broker that we do not know does as it is asked.
   const keeping = pushdownRequired('It delivered a message that the selector does not match')
   return { plan, push, filtering: { unmatched: 'keep', isShared: false, keeping } }
