@@ -2,7 +2,7 @@ import type { ConsumeMessage } from 'amqplib'
 import { deadlineOf } from '../../src/consume/expiry.ts'
 import type { Delivery, Trail } from '../../src/consume/source.ts'
 import { numberIn } from '../../src/consume/wire.ts'
-import type { ChannelLane, LaneConsumer } from './lane.ts'
+import type { ChannelLane } from './lane.ts'
 
 export const COPY_HEADER = 'x-jms-selector-copy'
 
@@ -17,21 +17,19 @@ export interface CopyRecord extends Partial<Trail> {
 }
 
 export class ChannelDelivery implements Delivery<ConsumeMessage> {
-  message: ConsumeMessage
+  readonly message: ConsumeMessage
   readonly lane: ChannelLane
-  readonly consumer: LaneConsumer
-  readonly tag: number
+  readonly id: number
   readonly bytes: number
   readonly returns: number
   readonly trail: Trail | undefined
   readonly deadline: number | undefined
 
-  constructor(message: ConsumeMessage, lane: ChannelLane, consumer: LaneConsumer, queue: string) {
+  constructor(message: ConsumeMessage, lane: ChannelLane, queue: string) {
     const { headers, expiration } = message.properties
     this.message = message
     this.lane = lane
-    this.consumer = consumer
-    this.tag = message.fields.deliveryTag
+    this.id = message.fields.deliveryTag
     this.bytes = message.content.length
     this.returns = numberIn(headers?.['x-delivery-count']) || 0
     const record = headers?.[COPY_HEADER] === undefined ? undefined : takeRecord(message, queue)
@@ -50,10 +48,6 @@ export class ChannelDelivery implements Delivery<ConsumeMessage> {
 
   reject(): void {
     this.lane.refuse(this, false, 'nack')
-  }
-
-  shed(): void {
-    this.message = undefined as never
   }
 }
 

@@ -7,7 +7,7 @@ import { EXCLUSIVE, probeSettings, type QueueFacts, typeIn } from '../../src/con
 import type { Sink, Source } from '../../src/consume/source.ts'
 import type { Endpoint } from '../../src/consume/subscribe.ts'
 import { ChannelCopier } from './copier.ts'
-import { call, closeQuietly, onSpareChannel, openSibling, type RawChannel } from './internals.ts'
+import { call, closeQuietly, onSpareChannel, openSibling, type RawChannel, type RawConnection } from './internals.ts'
 import { ChannelLane } from './lane.ts'
 import { wireFor } from './wire.ts'
 
@@ -45,6 +45,9 @@ async function inspect(channel: RawChannel, queue: string): Promise<QueueFacts |
   return probeSettings((declaration) => refusalOf((spare) => call(spare, 'assertQueue', queue, declaration)), type)
 }
 
+const hasChannelsToSpare = ({ channels, channelMax }: RawConnection): boolean =>
+  channels.filter(Boolean).length < channelMax / 2
+
 function openSource(
   sibling: RawChannel,
   queue: string,
@@ -73,9 +76,9 @@ function openSource(
   }
   return {
     window: isFixed ? 'fixed' : 'refills',
-    maxLanes: sibling.connection.channelMax / 4,
     copier,
     openLane: () => new ChannelLane(setup),
+    openSpareLane: async () => (hasChannelsToSpare(sibling.connection) ? new ChannelLane(setup) : undefined),
     async census() {
       control ??= openChannel()
       const { messageCount, consumerCount } = await call(await control, 'checkQueue', queue)

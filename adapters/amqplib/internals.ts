@@ -1,6 +1,6 @@
 // What this adapter uses of amqplib beyond its declared API. It is the same from 0.10 on, except where noted.
 import type { EventEmitter } from 'node:events'
-import type { Writable } from 'node:stream'
+import type { Duplex } from 'node:stream'
 import type { Channel } from 'amqplib'
 
 export const Method = { basicPublish: 3932200, confirmSelect: 5570570, confirmSelectOk: 5570571 } as const
@@ -11,11 +11,12 @@ export interface RawConnection extends EventEmitter {
   frameMax: number
   channelMax: number
   blocked?: boolean
-  channels: ({ buffer: Writable } | null)[]
+  channels: ({ buffer: Duplex } | null)[]
   /** The bytes that are not parsed yet. Older versions call them `rest`. */
   unparsed?: { bytes: Buffer }
   rest?: Buffer
   recvFrame(): { fields: object } | false
+  sendBytes(bytes: Buffer): void
   sendContent(channel: number, body: Buffer): void
   close(done?: (error: Error | null) => void): void
 }
@@ -52,6 +53,14 @@ export async function call<Name extends keyof Methods>(
   return new Promise<never>((resolve, reject) => {
     method.call(channel, ...args, (error: Error | null, value: never) => (error ? reject(error) : resolve(value)))
   })
+}
+
+/** amqplib writes only once it has read all that has arrived, and a crash until then would repeat what was acknowledged. */
+export function writeNow({ connection, ch }: RawChannel): void {
+  const buffer = connection.channels[ch]?.buffer
+  const frames: Buffer[] = []
+  for (let frame = buffer?.read(); frame; frame = buffer?.read()) frames.push(frame)
+  if (frames.length > 0) connection.sendBytes(Buffer.concat(frames))
 }
 
 /** A channel of our own on the same connection. Its errors go to whichever call is waiting, and to any later listener. */

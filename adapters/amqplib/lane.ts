@@ -1,8 +1,9 @@
 import type { ConsumeMessage, Options } from 'amqplib'
 import { Alarm, ignore } from '../../src/consume/alarm.ts'
-import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
+import { Runs } from '../../src/consume/runs.ts'
+import type { Lane, Sink } from '../../src/consume/source.ts'
 import { ChannelDelivery } from './delivery.ts'
-import { call, closeQuietly, type RawChannel } from './internals.ts'
+import { call, closeQuietly, type RawChannel, writeNow } from './internals.ts'
 
 export interface LaneSetup {
   queue: string
@@ -14,10 +15,12 @@ export interface LaneSetup {
   isAnchored: boolean
 }
 
-export interface LaneConsumer {
+interface LaneConsumer {
   tag?: string
+  isCancelled: boolean
   window: number
-  unsettled: number
+  /** Delivery tags. */
+  unsettled: Runs
   emptiedAt: number
 }
 
@@ -29,15 +32,14 @@ const QUIET = 50
 const SETTLING = { longest: 500, poll: 10 }
 
 /** A channel of our own. A consumer's prefetch cannot change, so widening replaces the consumer. */
-export class ChannelLane implements Lane<ConsumeMessage> {
+export class ChannelLane implements Lane {
   readonly #setup: LaneSetup
   readonly #arrival = new Alarm()
-  /** Delivery tags, in ascending order. */
-  readonly #unsettled = new Set<number>()
   #channel: RawChannel | undefined
   #active: LaneConsumer | undefined
-  #cancelled: LaneConsumer[] = []
-  #accepted: ChannelDelivery[] = []
+  /** Cancelled ones too, until they have nothing left. */
+  #consumers: LaneConsumer[] = []
+  #accepted = new Runs()
   #holdsAcks = false
   #lastSettled = -Infinity
 
@@ -46,11 +48,11 @@ export class ChannelLane implements Lane<ConsumeMessage> {
   }
 
   get free(): number {
-    return this.#active ? this.#active.window - this.#active.unsettled : 0
+    return this.#active ? this.#active.window - this.#active.unsettled.size : 0
   }
 
   get unsettled(): number {
-    return this.#unsettled.size
+    return this.#consumers.reduce((sum, { unsettled }) => sum + unsettled.size, 0)
   }
 
   get isSettling(): boolean {
@@ -58,11 +60,9 @@ export class ChannelLane implements Lane<ConsumeMessage> {
   }
 
   get consumers(): number {
-    const now = performance.now()
-    this.#cancelled = this.#cancelled.filter(
-      ({ unsettled, emptiedAt }) => unsettled > 0 || now - emptiedAt < SETTLING.longest,
-    )
-    return (this.#active ? 1 : 0) + this.#cancelled.length
+    this.#forgetEmptied()
+    const lingering = this.#setup.isQuorum ? this.#consumers.filter(({ isCancelled }) => isCancelled).length : 0
+    return (this.#active ? 1 : 0) + lingering
   }
 
   async widen(size: number, yielding: boolean): Promise<void> {
@@ -79,8 +79,8 @@ export class ChannelLane implements Lane<ConsumeMessage> {
     if (this.#setup.isQuorum) {
       // What is on its way at a cancel comes back counted and out of order, and each acknowledgement lets in more.
       this.#holdsAcks = true
-      for (let seen = -1, rounds = 0; this.free > 0 && consumer.unsettled !== seen && rounds < 10; rounds++) {
-        seen = consumer.unsettled
+      for (let seen = -1, rounds = 0; this.free > 0 && consumer.unsettled.size !== seen && rounds < 10; rounds++) {
+        seen = consumer.unsettled.size
         await this.#arrival.until(() => this.free <= 0, QUIET)
       }
     }
@@ -92,19 +92,19 @@ export class ChannelLane implements Lane<ConsumeMessage> {
   }
 
   accept(delivery: ChannelDelivery): void {
-    if (this.#accepted.push(delivery) === 1) queueMicrotask(() => this.#flush())
+    if (this.#accepted.add(delivery.id).size === 1) queueMicrotask(() => this.#flush())
   }
 
   /** From RabbitMQ 4.3, only `reject` counts towards the delivery limit. */
   refuse(delivery: ChannelDelivery, requeue: boolean, method: 'nack' | 'reject'): void {
-    this.#settle([delivery], (channel, message) =>
+    this.#settle(Runs.of(delivery.id), (channel, message) =>
       method === 'nack' ? channel.nack(message, false, requeue) : channel.reject(message, requeue),
     )
   }
 
-  async giveBack(deliveries: Delivery<ConsumeMessage>[]): Promise<void> {
+  async giveBack(tags: Runs): Promise<void> {
     this.#flush()
-    this.#settle(deliveries as ChannelDelivery[], (channel, message, allUpTo) => channel.nack(message, allUpTo, true))
+    this.#settle(tags, (channel, message, allUpTo) => channel.nack(message, allUpTo, true))
     await this.#countConsumers()
   }
 
@@ -128,12 +128,13 @@ export class ChannelLane implements Lane<ConsumeMessage> {
     const { queue, options, sink } = this.#setup
     const channel = this.#channel as RawChannel
     const previous = this.#active
-    const consumer: LaneConsumer = { window, unsettled: 0, emptiedAt: -Infinity }
+    const consumer: LaneConsumer = { isCancelled: false, window, unsettled: new Runs(), emptiedAt: -Infinity }
+    this.#forgetEmptied()
+    this.#consumers.push(consumer)
     const onMessage = (message: ConsumeMessage | null) => {
       if (!message) return sink.end()
-      consumer.unsettled++
-      this.#unsettled.add(message.fields.deliveryTag)
-      sink.deliver(new ChannelDelivery(message, this, consumer, queue))
+      consumer.unsettled.add(message.fields.deliveryTag)
+      sink.deliver(new ChannelDelivery(message, this, queue))
       this.#arrival.ring()
     }
     const [, { consumerTag }] = await Promise.all([
@@ -147,37 +148,47 @@ export class ChannelLane implements Lane<ConsumeMessage> {
 
   async #cancel(consumer: LaneConsumer): Promise<void> {
     await call(this.#channel as RawChannel, 'cancel', consumer.tag as string)
-    if (this.#setup.isQuorum) this.#cancelled.push(consumer)
+    consumer.isCancelled = true
+  }
+
+  #forgetEmptied(): void {
+    const settledBefore = this.#setup.isQuorum ? performance.now() - SETTLING.longest : Infinity
+    this.#consumers = this.#consumers.filter(
+      ({ isCancelled, unsettled, emptiedAt }) => !isCancelled || unsettled.size > 0 || emptiedAt > settledBefore,
+    )
   }
 
   #flush(): void {
-    if (this.#holdsAcks || this.#accepted.length === 0) return
+    if (this.#holdsAcks || this.#accepted.size === 0) return
     const accepted = this.#accepted
-    this.#accepted = []
+    this.#accepted = new Runs()
     this.#settle(accepted, (channel, message, allUpTo) => channel.ack(message, allUpTo))
   }
 
   /** One frame covers the deliveries that have no other unsettled one before them. The rest go singly. */
-  #settle(
-    deliveries: ChannelDelivery[],
-    send: (channel: RawChannel, message: ConsumeMessage, allUpTo: boolean) => void,
-  ): void {
-    deliveries.sort((a, b) => a.tag - b.tag)
-    let leading = 0
-    for (const tag of this.#unsettled) {
-      if (tag !== deliveries[leading]?.tag) break
-      leading++
-    }
+  #settle(tags: Runs, send: (channel: RawChannel, message: ConsumeMessage, allUpTo: boolean) => void): void {
+    const channel = this.#channel as RawChannel
+    let lowestLeft = Infinity
     this.#lastSettled = performance.now()
-    for (const { tag, consumer } of deliveries) {
-      this.#unsettled.delete(tag)
-      if (--consumer.unsettled === 0) consumer.emptiedAt = this.#lastSettled
+    for (const consumer of this.#consumers) {
+      const { unsettled } = consumer
+      if (unsettled.size === 0) continue
+      tags.eachRun((first, last) => unsettled.delete(first, last))
+      if (unsettled.size === 0) consumer.emptiedAt = this.#lastSettled
+      lowestLeft = Math.min(lowestLeft, unsettled.lowest)
     }
+    const sendTag = (deliveryTag: number, allUpTo: boolean) =>
+      send(channel, { fields: { deliveryTag } } as ConsumeMessage, allUpTo)
+    let leading = 0
+    const singles: number[] = []
+    tags.eachRun((first, last) => {
+      if (last < lowestLeft) leading = last
+      else for (let tag = first; tag <= last; tag++) singles.push(tag)
+    })
     try {
-      for (let index = Math.max(leading - 1, 0); index < deliveries.length; index++) {
-        const message = { fields: { deliveryTag: (deliveries[index] as ChannelDelivery).tag } } as ConsumeMessage
-        send(this.#channel as RawChannel, message, index < leading)
-      }
+      if (leading > 0) sendTag(leading, true)
+      for (const tag of singles) sendTag(tag, false)
+      writeNow(channel)
     } catch (error) {
       // The channel has closed, and the broker has them back.
       if ((error as Error).name !== 'IllegalOperationError') throw error

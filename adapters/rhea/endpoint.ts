@@ -16,11 +16,11 @@ import { LinkLane } from './lane.ts'
 import { Management, queueOf } from './management.ts'
 import { Outboxes } from './outbox.ts'
 import { isNotFound, OwnSession } from './own-session.ts'
+import { SpareConnections } from './spare-connections.ts'
 import { wireFor } from './wire.ts'
 
 /** What the rest of an attach frame may take. */
 const ATTACH_OVERHEAD = 1024
-const MOST_SESSIONS = 512
 
 export interface LinkSource extends Source<Message> {
   /** The broker's answer to our own link, which stands in for one to the user's. */
@@ -114,22 +114,34 @@ export class LinkEndpoint implements Endpoint<Message> {
     const outboxes = new Outboxes(connection)
     let management: Management | undefined
 
+    const spares = new SpareConnections(connection, () => sink.interrupt())
+    const laneOn = (connection: RawConnection) =>
+      new LinkLane({
+        connection,
+        sink,
+        options: options as ReceiverOptions,
+        closesForGood: () => !receiver.state.local_open && receiver.local.detach.closed,
+        onAttach: (attach) => {
+          source.attach = attach
+          source.ignoresFilter = text !== undefined && !tookFilter(attach, this.broker)
+        },
+        onClosed: () => spares.trim(),
+      })
+    const openSpareLane = async (mayConnect: boolean) => {
+      // Only its own connection can read an exclusive queue.
+      const roomy = await spares.withRoom(mayConnect && !facts?.exclusive)
+      return roomy && laneOn(roomy)
+    }
+
     const source: LinkSource & { ignoresFilter?: boolean } = {
       window: 'spends',
-      maxLanes: facts && isShared ? Math.min(MOST_SESSIONS, (connection.channel_max ?? Infinity) / 4) : 1,
       copier: this.#copier(outboxes),
-      openLane: () =>
-        new LinkLane({
-          connection,
-          sink,
-          options: options as ReceiverOptions,
-          closesForGood: () => !receiver.state.local_open && receiver.local.detach.closed,
-          onAttach: (attach) => {
-            source.attach = attach
-            source.ignoresFilter = text !== undefined && !tookFilter(attach, this.broker)
-          },
-        }),
-      close: async () => void (await Promise.all([outboxes.close(), management?.close()])),
+      openLane: () => laneOn(connection),
+      openSpareLane: facts && isShared ? openSpareLane : undefined,
+      async close() {
+        spares.close()
+        await Promise.all([outboxes.close(), management?.close()])
+      },
     }
     if (facts) {
       source.census = async () => {

@@ -57,13 +57,15 @@ export interface RawConnection extends Connection {
   state: EndpointState
   local_channel_map: Record<number, RawSession>
   remote: { close?: object }
-  socket: { end(): void }
+  socket: { end(): void; setNoDelay?(noDelay: boolean): void }
+  conn_established_counter: number
   socket_ready: boolean
   /** The frame that is half read. */
   frame_size: number | undefined
   previous_input: Buffer | undefined
   closed_with_non_fatal_error: boolean
   dispatch: Dispatch
+  abort_socket(socket: object): void
   _register(): void
 }
 

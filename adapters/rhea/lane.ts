@@ -1,5 +1,6 @@
 import type { Message, ReceiverOptions, Typed } from 'rhea'
 import { Alarm } from '../../src/consume/alarm.ts'
+import { Runs } from '../../src/consume/runs.ts'
 import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
 import { noteEncoded, sizeOf } from './encoded.ts'
 import { type Attach, type Context, isTerminus, nativeOf, type RawConnection, type RawReceiver } from './internals.ts'
@@ -11,8 +12,8 @@ const Outcome = { accepted: 0x24, released: 0x26 } as const
 const REJECTED = 0x25
 
 export class LinkDelivery implements Delivery<Message> {
-  message: Message
-  context: Context
+  readonly message: Message
+  readonly context: Context
   readonly lane: LinkLane
   readonly id: number
   readonly bytes: number
@@ -42,10 +43,6 @@ export class LinkDelivery implements Delivery<Message> {
     const code = state ? state.descriptor?.value : Outcome.accepted
     this.lane.settle(this, code === Outcome.accepted || code === Outcome.released ? code : (state as Typed))
   }
-
-  shed(): void {
-    this.message = this.context = undefined as never
-  }
 }
 
 export interface LaneSetup {
@@ -55,13 +52,14 @@ export interface LaneSetup {
   onAttach(attach: Attach): void
   /** Whether the link is to be closed, which deletes a durable subscription, and not detached. */
   closesForGood(): boolean
+  onClosed(): void
 }
 
 /**
  * A receiver on a session of our own. It writes its own dispositions: rhea's would stall the session behind a held
  * message, and can give one delivery its neighbour's outcome.
  */
-export class LinkLane implements Lane<Message> {
+export class LinkLane implements Lane {
   unsettled = 0
   readonly #setup: LaneSetup
   readonly #session: OwnSession
@@ -69,6 +67,8 @@ export class LinkLane implements Lane<Message> {
   readonly #flow = new Alarm()
   #attaching: Promise<void> | undefined
   #settled: LinkDelivery[] = []
+  #released = new Runs()
+  #isClosed = false
 
   constructor(setup: LaneSetup) {
     const session = new OwnSession(setup.connection)
@@ -106,8 +106,10 @@ export class LinkLane implements Lane<Message> {
     this.#attaching ??= this.#session
       .attached(this.#receiver)
       .then(() => this.#setup.onAttach(this.#receiver.remote.attach as Attach))
-    await this.#attaching
-    this.#receiver.add_credit(size - this.free)
+    await this.#attaching.then(
+      () => this.#receiver.add_credit(size - this.free),
+      (error) => this.#isClosed || Promise.reject(error),
+    )
   }
 
   async stop(): Promise<void> {
@@ -120,31 +122,39 @@ export class LinkLane implements Lane<Message> {
   settle(delivery: LinkDelivery, outcome: number | Typed): void {
     if (delivery.outcome === undefined) {
       this.unsettled--
-      if (!delivery.context?.delivery?.remote_settled) this.#settled.push(delivery)
+      if (!delivery.context.delivery?.remote_settled) this.#settled.push(delivery)
       this.#setup.connection._register()
     }
     delivery.outcome = outcome
   }
 
-  giveBack(deliveries: Delivery<Message>[]): void {
-    for (const delivery of deliveries) this.settle(delivery as LinkDelivery, Outcome.released)
+  giveBack(ids: Runs): void {
+    this.unsettled -= ids.size
+    ids.eachRun((first, last) => this.#released.add(first, last))
+    this.#setup.connection._register()
   }
 
   close(): Promise<void> {
+    this.#isClosed = true
     if (this.#setup.closesForGood() && this.#session.isUsable) this.#receiver.close()
-    return this.#session.close()
+    return this.#session.close().then(this.#setup.onClosed)
   }
 
   #onMessage(context: Context): void {
     this.#session.raw.incoming.deliveries.pop_if(always)
+    // Past a gap, waiting saves no frame, and a crash would repeat all that waits.
+    const latest = this.#settled.at(-1)
+    if (latest?.outcome === Outcome.accepted && latest.id + 1 !== context.delivery?.id) this.#writeDispositions()
     this.unsettled++
     this.#setup.sink.deliver(new LinkDelivery(context, this))
   }
 
   #writeDispositions(): void {
     const settled = this.#settled
-    if (settled.length === 0) return
+    const released = this.#released
+    if (settled.length + released.size === 0) return
     this.#settled = []
+    this.#released = new Runs()
     if (!this.#receiver.state.remote_open) return
     const { types } = this.#setup.connection.container
     const described = (code: number, fields: Typed[]) =>
@@ -154,18 +164,16 @@ export class LinkLane implements Lane<Message> {
       const yes = types.wrap_boolean(true)
       this.#session.raw.output(described(DISPOSITION, [yes, types.wrap_uint(first), types.wrap_uint(last), yes, state]))
     }
-    // Each release makes a classic queue walk past the earlier ones. With nothing left unsettled, one covers them all.
-    const released = { first: Infinity, last: -1 }
     for (let index = 0; index < settled.length; index++) {
       const { id: first, outcome } = settled[index] as LinkDelivery
       let last = first
       for (; settled[index + 1]?.id === last + 1 && settled[index + 1]?.outcome === outcome; index++) last++
-      if (outcome === Outcome.released && this.unsettled === 0) {
-        released.first = Math.min(released.first, first)
-        released.last = Math.max(released.last, last)
-      } else write(first, last, outcome as number | Typed)
+      if (outcome === Outcome.released) released.add(first, last)
+      else write(first, last, outcome as number | Typed)
     }
-    if (released.last >= 0) write(released.first, released.last, Outcome.released)
+    // Each release makes a classic queue walk past the earlier ones. With nothing left unsettled, one covers them all.
+    if (this.unsettled === 0 && released.size > 0) released.add(released.lowest, released.highest)
+    released.eachRun((first, last) => write(first, last, Outcome.released))
   }
 }
 

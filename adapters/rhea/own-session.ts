@@ -46,6 +46,10 @@ export class OwnSession {
     for (const session of sessionsOn(connection)) session.drop()
   }
 
+  static countOn(connection: RawConnection): number {
+    return sessionsOn(connection).size
+  }
+
   constructor(connection: RawConnection) {
     if (!connection.is_open()) throw closed()
     this.#connection = connection

@@ -7,6 +7,7 @@ import { type Context, nativeOf, type RawConnection, type RawReceiver, type RawS
 import { type Link, PlainLink } from './link.ts'
 import { OwnSession } from './own-session.ts'
 import { SelectorLink } from './selector-link.ts'
+import { SpareConnections } from './spare-connections.ts'
 
 export type SelectorReceiverOptions = ReceiverOptions & SelectorOptions
 
@@ -71,5 +72,6 @@ export class SelectorConnectionState {
   #disconnect(fate: Fate): void {
     for (const link of this.links.values()) link.disconnect(fate)
     OwnSession.dropAll(this.#connection)
+    SpareConnections.closeAll(this.#connection)
   }
 }

@@ -19,6 +19,8 @@ const SHARED_SETTINGS = [
   'appendMissingNULLonIncoming',
 ] as const
 const RETRY = { attempts: 40, pause: 250 }
+/** Past this many, only those that are needed are opened. A browser allows a page about 200 WebSockets. */
+const MOST_OTHERS = 128
 
 type Callback = 'onConnect' | 'onStompError' | 'onWebSocketClose' | 'onUnhandledMessage'
 
@@ -80,6 +82,10 @@ export class StompConnection {
 
   get isOpen(): boolean {
     return this.client.connected && this.client.active
+  }
+
+  get hasRoomForAnother(): boolean {
+    return this.#others.size < MOST_OTHERS
   }
 
   newId(): string {

@@ -112,7 +112,7 @@ export class StompEndpoint implements Endpoint<IMessage> {
     const connection = this.#connection
     const { name } = this.destination
     const { id, receipt: _, ...unnamed } = this.#headers
-    const source = { maxLanes: 1, copier: stompCopier(connection, this.#broker), close: async () => {} }
+    const source = { copier: stompCopier(connection, this.#broker), close: async () => {} }
     const isAuto = (this.#headers.ack ?? 'auto') === 'auto'
     const ack = isAuto && !filtering.isShared && filtering.unmatched === 'discard' ? 'auto' : 'client-individual'
     if (ack !== 'auto' && this.#version === '1.0') throw badOption('Filtering in the client needs STOMP 1.1 or later')
@@ -123,7 +123,18 @@ export class StompEndpoint implements Endpoint<IMessage> {
       const byId = namesQueueById(name, this.#headers)
       const headers = { ...unnamed, ...type, ...(byId && { id }), ack } as StompHeaders
       const window = byId && mayAutoDelete(facts) ? 'fixed' : 'refills'
-      return { ...source, window, openLane: () => new SideLane(sink, name, connection, headers) }
+      const openLane = () => new SideLane(sink, name, connection, headers)
+      const openSpareLane = async () => {
+        if (!connection.hasRoomForAnother) return undefined
+        const lane = openLane()
+        return lane
+          .connect(() => false)
+          .then(
+            () => lane,
+            () => undefined,
+          )
+      }
+      return { ...source, window, openLane, openSpareLane }
     }
 
     const own = filtering.isShared ? { ...unnamed, id: connection.newId() } : this.#headers

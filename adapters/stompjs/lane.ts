@@ -4,15 +4,17 @@ import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
 import { OURS, type StompConnection } from './connection.ts'
 
 export class StompDelivery implements Delivery<IMessage> {
-  message: IMessage
+  readonly message: IMessage
   readonly lane: StompLane
+  readonly id: number
   readonly bytes: number
   /** stompjs's own closures, which the message loses when a handler gets it. */
-  #own: Pick<IMessage, 'ack' | 'nack'> | undefined
+  readonly #own: Pick<IMessage, 'ack' | 'nack'> | undefined
 
   constructor(message: IMessage, lane: StompLane, needsAck: boolean) {
     this.message = message
     this.lane = lane
+    this.id = lane.arrived++
     this.bytes = message.binaryBody.length
     if (needsAck) this.#own = { ack: message.ack, nack: message.nack }
   }
@@ -29,14 +31,11 @@ export class StompDelivery implements Delivery<IMessage> {
   reject(): void {
     this.send('nack', { requeue: 'false' })
   }
-
-  shed(): void {
-    this.message = this.#own = undefined as never
-  }
 }
 
 /** Subscriptions of ours. They give back what they hold only by ending. */
-abstract class StompLane implements Lane<IMessage> {
+abstract class StompLane implements Lane {
+  arrived = 0
   unsettled = 0
   readonly consumers = 0
   protected connection: StompConnection | undefined
@@ -111,6 +110,13 @@ export class SideLane extends StompLane {
     return this.#window - this.unsettled
   }
 
+  async connect(shouldRetry: () => boolean): Promise<StompConnection> {
+    this.connection = await this.#main.openAnother(() => this.#onLost(), shouldRetry)
+    // RabbitMQ keeps the connection open when it cancels a subscription. The next lane learns why.
+    this.connection.client.onStompError = ({ headers }) => /cancelled/.test(headers.message ?? '') && this.#onLost()
+    return this.connection
+  }
+
   async widen(size: number): Promise<void> {
     const { id } = this.#headers
     if (id !== undefined && this.connection) {
@@ -118,20 +124,15 @@ export class SideLane extends StompLane {
       if (this.free > 0) return
       this.connection.native.unsubscribe(id)
     }
-    this.connection ??= await this.#main.openAnother(
-      () => this.#onLost(),
-      () => !this.isClosed,
-    )
-    if (this.isClosed) return this.connection.close()
-    // RabbitMQ keeps the connection open when it cancels a subscription. The next lane learns why.
-    this.connection.client.onStompError = ({ headers }) => /cancelled/.test(headers.message ?? '') && this.#onLost()
+    const connection = this.connection ?? (await this.connect(() => !this.isClosed))
+    if (this.isClosed) return connection.close()
     this.#window += size
     const headers = {
-      id: this.connection.newId(),
+      id: connection.newId(),
       ...this.#headers,
       'prefetch-count': String(size === Infinity ? 0 : size),
     }
-    await this.subscribe(this.connection, headers).catch((error) => {
+    await this.subscribe(connection, headers).catch((error) => {
       if (!this.isClosed) throw error
     })
   }

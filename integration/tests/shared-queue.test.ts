@@ -67,6 +67,17 @@ describeBroker('rabbitmq', () => {
       expect(inOrder(await live.drain(queue))).toEqual(bodiesOf(messages, isOther))
     })
 
+    test('a tenth of a deep queue comes in order, although it is read on many lanes', async () => {
+      // Past what one connection's share of sessions holds.
+      const messages = numbered(protocol === 'amqp10' ? 40_000 : 10_000, (n) => n % 10)
+      const { live, queue } = await filled(messages)
+      const taking = await take(live, protocol, queue, { selector: "k = '0'", prefetch: 10 })
+      expect(await taking.bodies.count(messages.length / 10)).toEqual(bodiesOf(messages, isWanted))
+      await taking[Symbol.asyncDispose]()
+      const left = await live.drain(queue)
+      expect(type === 'classic' ? left : inOrder(left)).toEqual(bodiesOf(messages, isOther))
+    })
+
     test('a plain consumer that comes late gets all that was not selected', async () => {
       const messages = numbered(2000, (n) => n % 10)
       const { live, queue } = await filled(messages)

@@ -6,15 +6,15 @@ import type { Wire } from './wire.ts'
 
 /** The most matches that wait for busy handlers before the reading stops. */
 const MOST_WAITING = { messages: 2048, bytes: 16 * 2 ** 20 }
-/** Polls after which a subscription that has room, and got nothing, counts as held up by the others. */
-const STARVED_AFTER_POLLS = 20
+/** Milliseconds after which a subscription that has room, and got nothing, counts as held up by the others. */
+const STARVED_AFTER = 2000
 
 interface Member<M> {
   subscription: Subscription<M>
   /** Matches that it could take, oldest first. Others may be able to take them too. */
   waiting: Set<Delivery<M>>
   lastTurn: number
-  idlePolls: number
+  idleSince: number
   /** One of its matches is on its way back to the queue, so later ones must not overtake it. */
   isPassedOver: boolean
   isPumping: boolean
@@ -74,7 +74,7 @@ export class Dispatcher<M> {
       subscription,
       waiting: new Set(),
       lastTurn: 0,
-      idlePolls: 0,
+      idleSince: Infinity,
       isPassedOver: false,
       isPumping: false,
     } as Member<M>
@@ -143,7 +143,10 @@ export class Dispatcher<M> {
   /** Forgets what the last lap passed over, since the next one reads it again. */
   restart(): void {
     this.#shedsLoad = false
-    for (const member of this.#members.values()) member.isPassedOver = false
+    for (const member of this.#members.values()) {
+      member.isPassedOver = false
+      member.idleSince = Infinity
+    }
     this.unpause()
   }
 
@@ -154,9 +157,10 @@ export class Dispatcher<M> {
 
   /** A slow handler sets the pace for all, until that leaves another with nothing to do. */
   poll(): void {
+    const now = performance.now()
     for (const member of this.#members.values()) {
-      member.idlePolls = this.#isFull && member.subscription.room > 0 ? member.idlePolls + 1 : 0
-      if (member.idlePolls >= STARVED_AFTER_POLLS) this.#shedsLoad = true
+      member.idleSince = this.#isFull && member.subscription.room > 0 ? Math.min(member.idleSince, now) : Infinity
+      if (now - member.idleSince >= STARVED_AFTER) this.#shedsLoad = true
     }
   }
 
@@ -186,7 +190,7 @@ export class Dispatcher<M> {
 
   #hand(member: Member<M>, delivery: Delivery<M>): void {
     member.lastTurn = ++this.turns
-    member.idlePolls = 0
+    member.idleSince = Infinity
     member.subscription.hand(delivery)
   }
 }

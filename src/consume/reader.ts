@@ -9,6 +9,7 @@ import { Intake } from './laps/intake.ts'
 import { Keeper } from './laps/keeper.ts'
 import { runLaps, stopLaps } from './laps/laps.ts'
 import { Pace } from './laps/pace.ts'
+import { Places } from './laps/places.ts'
 import { mayCrashUs } from './laps/scan.ts'
 import { Stragglers } from './laps/stragglers.ts'
 import type { Track } from './laps/track.ts'
@@ -107,7 +108,7 @@ export class Reader<M> implements Sink<M> {
     for (const orphan of orphans) this.#route(orphan)
     await this.#returning
     // What a handler has seen goes back in place, so that the broker counts the attempt.
-    await this.#track.intake.returnInPlace(unsettled)
+    await this.#track.intake.returnInPlace(new Places().addAll(unsettled))
     for (const delivery of unsettled) if (!delivery.lane.giveBack) this.#route(delivery)
     await this.#release(subscription)
   }
@@ -228,7 +229,7 @@ export class Reader<M> implements Sink<M> {
 
   #dropAll(): void {
     const { intake, keeper, dispatcher } = this.#track
-    void intake.returnInPlace([...keeper.clear(), ...dispatcher.withdraw()])
+    void intake.returnInPlace(keeper.clear().addAll(dispatcher.withdraw()))
     dispatcher.restart()
     for (const { running } of this.#subscriptions) running.clear()
   }

@@ -1,8 +1,11 @@
 // What a protocol provides so that the client can do the filtering. Everything is decided on this side of it.
+import type { Runs } from './runs.ts'
 
 export interface Delivery<M> {
   readonly message: M
-  readonly lane: Lane<M>
+  readonly lane: Lane
+  /** Its number on the lane. */
+  readonly id: number
   readonly bytes: number
   /** How often the broker has counted this message as returned. */
   readonly returns?: number
@@ -10,8 +13,6 @@ export interface Delivery<M> {
   accept(): void
   /** Sends it down the broker's dead-letter route. */
   reject(): void
-  /** Lets go of the message, and keeps only what settling needs. */
-  shed(): void
 }
 
 /** What a copy remembers of the message that it replaces. */
@@ -23,7 +24,7 @@ export interface Trail {
 }
 
 /** A broker consumer of our own, with the deliveries that it has not settled. */
-export interface Lane<M> {
+export interface Lane {
   /** How many more deliveries may arrive. */
   readonly free: number
   readonly unsettled: number
@@ -38,7 +39,7 @@ export interface Lane<M> {
   /** Once this resolves, nothing more arrives. Absent where only closing does that. */
   stop?(): Promise<void>
   /** Returns deliveries to their places in the queue. It never rejects. Absent where only closing does that. */
-  giveBack?(deliveries: Delivery<M>[]): Promise<void> | void
+  giveBack?(ids: Runs): Promise<void> | void
   /** Returns all that is unsettled. It never rejects. */
   close(): Promise<void>
 }
@@ -70,11 +71,12 @@ export interface Sink<M> {
 export interface Source<M> {
   /** `refills`: settling makes room for another delivery. `spends`: it does not. `fixed`: the user's own setting rules. */
   readonly window: 'refills' | 'spends' | 'fixed'
-  readonly maxLanes: number
   readonly copier: Copier<M>
   /** The broker's answer shows that it left out the filter that it was offered. */
   readonly ignoresFilter?: boolean
-  openLane(): Lane<M>
+  openLane(): Lane
+  /** A lane beside those that are open, or nothing if there is no room for one. Absent where `openLane` is all there is. */
+  openSpareLane?: ((mayConnect: boolean) => Promise<Lane | undefined>) | undefined
   census?(): Promise<Census>
   /** It never rejects. */
   close(): Promise<void>

@@ -2,11 +2,13 @@ import type { Dispatcher } from '../dispatcher.ts'
 import type { Keeping } from '../keeping.ts'
 import type { Delivery, Lane, Source } from '../source.ts'
 import type { Keeper } from './keeper.ts'
+import { HANDLER_PATIENCE } from './pace.ts'
+import type { Places } from './places.ts'
 
 const SMALLEST_STEP = 32
-const LARGEST_STEP = { messages: 2048, whenCopying: 512, bytes: 16 * 2 ** 20 }
+const LARGEST_STEP = { messages: 1024, whenCopying: 512, bytes: 16 * 2 ** 20 }
 /** RabbitMQ walks past all that a channel or session holds for each acknowledgement, so none gets to hold much more. */
-const LANE_SIZE = 2048
+const LANE_SIZE = { usual: 1024, ofConnection: 4096 }
 
 const roomOf = ({ room }: { room: number }): number => Math.max(room, 0)
 const prefetchOf = ({ prefetch }: { prefetch: number }): number => prefetch
@@ -18,12 +20,13 @@ export class Intake<M> {
   readonly #keeping: Keeping | undefined
   readonly #keeper: Keeper<M>
   readonly #forwarding: ReadonlySet<unknown>
-  readonly #lanes = new Set<Lane<M>>()
-  #current: Lane<M> | undefined
+  readonly #lanes = new Set<Lane>()
+  #current: Lane | undefined
   /** Zero while the flow is stopped. */
   #window = 0
   #arrivedInWindow = 0
   #heldAtWidening = 0
+  #widenedAt = 0
   #isYielding = false
   #meanBytes: number | undefined
 
@@ -94,6 +97,7 @@ export class Intake<M> {
     const { window } = this.#source
     if (window === 'fixed') return !this.#current
     if (!this.#dispatcher.isHungry || this.#forwarding.size >= this.largest) return false
+    if (this.#isRunningOut) return false
     if (!this.#current || this.#window === 0 || this.isFull) return true
     // Credit is cheap to top up, and the broker idles while it has none.
     if (window === 'spends') return this.#current.free * 8 < this.size * 7
@@ -103,14 +107,11 @@ export class Intake<M> {
   }
 
   async widen(size = this.size): Promise<void> {
-    const isLaneFull = this.#current && this.#current.unsettled >= LANE_SIZE
-    const { maxLanes } = this.#source
-    if (isLaneFull && maxLanes > 1 && !this.#keeping?.anchored) await this.stop()
-    // Once there can be no more lanes, they share what is to come.
-    if (!this.#current && maxLanes > 1 && this.#lanes.size >= maxLanes) {
-      this.#current = [...this.#lanes].reduce((emptiest, lane) =>
-        lane.unsettled < emptiest.unsettled ? lane : emptiest,
-      )
+    const isDeep = this.#isLaneFull && (this.canStop || this.#hasRunOut)
+    if (isDeep) await this.pause()
+    if (isDeep || (!this.#current && this.#lanes.size > 0 && this.#source.openSpareLane)) {
+      // Once there can be no more lanes, they share what is to come.
+      this.#current = (await this.#source.openSpareLane?.(this.#heldOnLane > 0)) ?? this.#emptiestLane
     }
     this.#current ??= this.#source.openLane()
     this.#lanes.add(this.#current)
@@ -119,6 +120,7 @@ export class Intake<M> {
     this.#window = size
     this.#arrivedInWindow = 0
     this.#heldAtWidening = this.#keeper.size
+    this.#widenedAt = performance.now()
   }
 
   /** Lets what is on its way arrive, and no more. */
@@ -133,10 +135,13 @@ export class Intake<M> {
   }
 
   /** Returns deliveries to their places, in the order in which they came. */
-  async returnInPlace(deliveries: Delivery<M>[]): Promise<void> {
-    const byLane = new Map([...this.#lanes].map((lane) => [lane, [] as Delivery<M>[]]))
-    for (const delivery of deliveries) byLane.get(delivery.lane)?.push(delivery)
-    await Promise.all([...byLane].map(([lane, own]) => own.length > 0 && lane.giveBack?.(own)))
+  async returnInPlace(places: Places): Promise<void> {
+    await Promise.all(
+      [...this.#lanes].map((lane) => {
+        const ids = places.on(lane)
+        return ids && lane.giveBack?.(ids)
+      }),
+    )
   }
 
   get hasEmptyLane(): boolean {
@@ -152,12 +157,37 @@ export class Intake<M> {
     await Promise.all([...this.#lanes].map((lane) => this.#close(lane)))
   }
 
-  /** A lane that can give back only by closing is stopped only when it has nothing else. */
-  #isEmpty(lane: Lane<M>): boolean {
-    return lane !== this.#current && !lane.isSettling && (lane.unsettled === 0 || !lane.giveBack)
+  get #heldOnLane(): number {
+    return this.#current ? this.#keeper.inPlaceOn(this.#current) : 0
   }
 
-  #close(lane: Lane<M>): Promise<void> {
+  get #isLaneFull(): boolean {
+    if (!this.#current || !this.#source.openSpareLane || this.#keeping?.anchored) return false
+    return this.canStop ? this.#current.unsettled >= LANE_SIZE.usual : this.#heldOnLane >= LANE_SIZE.ofConnection
+  }
+
+  /** All of the lane's window is held, so nothing more can arrive on it. */
+  get #hasRunOut(): boolean {
+    const lane = this.#current as Lane
+    return lane.free <= 0 && this.#heldOnLane === lane.unsettled
+  }
+
+  /** Two lanes that flow at once would mix the order, so a full one that cannot be stopped is given time to run out. */
+  get #isRunningOut(): boolean {
+    if (this.canStop || !this.#isLaneFull || this.#hasRunOut) return false
+    return performance.now() - this.#widenedAt < HANDLER_PATIENCE
+  }
+
+  get #emptiestLane(): Lane | undefined {
+    return [...this.#lanes].sort((a, b) => a.unsettled - b.unsettled)[0]
+  }
+
+  /** Lanes that can give back only by closing are stopped only when they have nothing else. */
+  #isEmpty(lane: Lane): boolean {
+    return lane !== this.#current && !lane.isSettling && (lane.unsettled === 0 || (!lane.giveBack && !this.#current))
+  }
+
+  #close(lane: Lane): Promise<void> {
     if (lane === this.#current) this.#current = undefined
     this.#lanes.delete(lane)
     return lane.close()

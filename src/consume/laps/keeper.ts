@@ -2,7 +2,8 @@ import type { Tally } from '../counters.ts'
 import { cannotKeep } from '../errors.ts'
 import type { Keeping } from '../keeping.ts'
 import { randomId } from '../random-id.ts'
-import type { Copier, Delivery } from '../source.ts'
+import type { Copier, Delivery, Lane } from '../source.ts'
+import { Places } from './places.ts'
 
 /** Where copies are needed, whole messages are held, up to this much. */
 const MOST_HELD = { messages: 4096, bytes: 16 * 2 ** 20 }
@@ -22,7 +23,7 @@ export class Keeper<M> {
   readonly #copier: Copier<M>
   readonly #keeping: Keeping | undefined
   readonly #tally: Tally
-  #inPlace: Delivery<M>[] = []
+  #inPlace = new Places()
   #toCopy: Delivery<M>[] = []
   #bytesToCopy = 0
   /** The broker has counted a return against these. A crash would count another, so they are not held for long. */
@@ -52,6 +53,10 @@ export class Keeper<M> {
     return this.#toCopy.length > MOST_HELD.messages || this.#bytesToCopy > MOST_HELD.bytes
   }
 
+  inPlaceOn(lane: Lane): number {
+    return this.#inPlace.on(lane)?.size ?? 0
+  }
+
   /** Returns how many messages the lap has given back. What is still held belongs to the next one. */
   endLap(): number {
     const givenBack = this.kept - this.size
@@ -67,7 +72,7 @@ export class Keeper<M> {
     this.#tally.held++
     if (copies !== 'none' && returns) this.#counted.push(delivery)
     else if (copies === 'all') this.#queueCopy(delivery)
-    else this.#holdInPlace(delivery)
+    else this.#inPlace.add(delivery)
 
     if (returns && trail?.returns) this.#lastRetrySeen = performance.now()
     if (trail?.lap === this.#lap) this.isSpent = true
@@ -82,25 +87,25 @@ export class Keeper<M> {
   }
 
   /** Copies all that needs it, and resolves with the rest, which are to go back in place. */
-  async release(): Promise<Delivery<M>[]> {
+  async release(): Promise<Places> {
     const copies = [...this.#counted.splice(0), ...this.#takeCopies(Infinity)]
     for (let start = 0; start < copies.length; start += COPIES_IN_FLIGHT) {
       await this.#copy(copies.slice(start, start + COPIES_IN_FLIGHT))
     }
-    const inPlace = this.#inPlace.splice(0)
-    this.#gaveBack(inPlace.length)
-    return inPlace
+    this.#gaveBack(this.#inPlace.size)
+    return this.#takePlaces()
   }
 
   /** Lets go of everything, with no copies made. */
-  clear(): Delivery<M>[] {
+  clear(): Places {
     this.#gaveBack(this.size)
-    return [...this.#inPlace.splice(0), ...this.#counted.splice(0), ...this.#takeCopies(Infinity)]
+    return this.#takePlaces().addAll([...this.#counted.splice(0), ...this.#takeCopies(Infinity)])
   }
 
-  #holdInPlace(delivery: Delivery<M>): void {
-    delivery.shed()
-    this.#inPlace.push(delivery)
+  #takePlaces(): Places {
+    const places = this.#inPlace
+    this.#inPlace = new Places()
+    return places
   }
 
   #queueCopy(delivery: Delivery<M>): void {
@@ -135,7 +140,7 @@ export class Keeper<M> {
         this.isSpent = true
       } else {
         isAtRisk ||= returns * 2 >= (this.#keeping as Keeping).limit
-        this.#holdInPlace(delivery)
+        this.#inPlace.add(delivery)
       }
     }
     await Promise.all(batch.map(copyOne))

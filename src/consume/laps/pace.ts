@@ -1,7 +1,7 @@
 // When a lap ends, and how long the rest after it lasts. Times are in milliseconds.
 import type { Keeping } from '../keeping.ts'
 
-export const POLL = { holding: 100, resting: 250 }
+export const POLL = { holding: 100, forQuiet: 20, resting: 250 }
 /** Well below the half hour after which RabbitMQ closes a channel that holds a delivery. */
 export const LONGEST_LAP = 240_000
 const LONGEST_LAP_IN_PLACE = 30_000
@@ -48,6 +48,7 @@ export class Pace {
   #backoff = REST.shortest
   #lastCompany = -Infinity
   #recheck = Infinity
+  #didMatch = false
   /** The subscriptions' `maxHold` options. */
   readonly #limits: () => (number | undefined)[]
 
@@ -64,6 +65,11 @@ export class Pace {
   /** A consumer that rests is not counted, so one that was seen lately is taken to be there still. */
   get hasCompany(): boolean {
     return performance.now() - this.#lastCompany < LONGEST_LAP
+  }
+
+  /** Without counts a lap ends at the first quiet poll, which is worth putting off only while matches keep coming. */
+  get pollEvery(): number {
+    return this.#counts || this.#didMatch ? POLL.holding : POLL.forQuiet
   }
 
   /** How long a rest lasts although the queue looks as it was left. */
@@ -99,6 +105,7 @@ export class Pace {
 
   /** The least that the rest after this lap lasts. */
   restAfter({ hasMatched, busy, givenBack, wasPrompted }: LapResult): number {
+    this.#didMatch = hasMatched
     this.#backoff = hasMatched ? REST.shortest : Math.min(this.#backoff * 2, REST.longest)
     // Among others, the count can come out the same although the messages have changed.
     this.#recheck = this.hasCompany && (hasMatched || wasPrompted) ? 1000 : this.#recheck * 4

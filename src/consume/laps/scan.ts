@@ -1,29 +1,39 @@
 import type { Delivery } from '../source.ts'
-import { type LapResult, type LapState, LONGEST_LAP, POLL } from './pace.ts'
+import { type LapResult, type LapState, LONGEST_LAP } from './pace.ts'
 import { count, type Track } from './track.ts'
 
-/** Without counts, the queue is asked whether it has more when it falls quiet, and at every tenth poll. */
-const POLLS_PER_QUESTION = 10
+/** Without counts, the queue is asked whether it has more when it falls quiet, and this often regardless. */
+const ASK_EVERY = 1000
 
 /** Times a scan from the first message that it holds, to the nearest poll. */
 class Stopwatch {
-  polls = 0
+  readonly #pollEvery: number
   readonly #began = performance.now()
   #lastPoll = this.#began
   #lastDelivery = this.#began
+  #lastQuestion = this.#began
   #delivered = -1
 
+  constructor(pollEvery: number) {
+    this.#pollEvery = pollEvery
+  }
+
   get untilPoll(): number {
-    return this.#lastPoll + POLL.holding - performance.now()
+    return this.#lastPoll + this.#pollEvery - performance.now()
   }
 
   get busy(): number {
     return this.#lastDelivery - this.#began
   }
 
+  isTimeToAsk(): boolean {
+    if (this.#lastPoll - this.#lastQuestion < ASK_EVERY) return false
+    this.#lastQuestion = this.#lastPoll
+    return true
+  }
+
   poll(delivered: number): Pick<LapState, 'age' | 'quiet'> {
     const now = performance.now()
-    this.polls++
     this.#lastPoll = now
     if (delivered !== this.#delivered) this.#lastDelivery = now
     this.#delivered = delivered
@@ -40,7 +50,7 @@ export async function scan<M>(track: Track<M>): Promise<Pick<LapResult, 'hasMatc
   while (!wishes.stop && !keeper.isSpent && !(wishes.rescan && keeper.kept > 0)) {
     wishes.rescan = false
     const needsPolls = keeping && (keeper.kept > 0 || dispatcher.waiting > 0)
-    watch = needsPolls ? (watch ?? new Stopwatch()) : undefined
+    watch = needsPolls ? (watch ?? new Stopwatch(track.pace.pollEvery)) : undefined
 
     if (watch && watch.untilPoll <= 0) {
       dispatcher.poll()
@@ -61,7 +71,7 @@ async function isLapOver<M>(track: Track<M>, watch: Stopwatch, hasMatched: boole
   if (keeper.kept === 0) return false
   const counts = await count(track)
   const isSaturated = !dispatcher.isHungry && (intake.isFull || dispatcher.waiting > 0)
-  const isWorthAsking = !isSaturated && (quiet > 0 || watch.polls % POLLS_PER_QUESTION === 0)
+  const isWorthAsking = !isSaturated && (quiet > 0 || watch.isTimeToAsk())
   const isAtEnd = counts ? counts.ready === 0 : isWorthAsking && (await intake.isAtEnd())
   if (age >= LONGEST_LAP && !isAtEnd && !isSaturated) {
     warn('The queue is too deep to read to its end in one lap, so matches far back must wait. Route by exchange')

@@ -18,6 +18,8 @@ export class TcpProxy {
   broker: BrokerDetails
   /** Sees each chunk before it is passed on. Where it returns connections, half of the chunk passes and they are cut. */
   watch: ((chunk: Chunk) => Choice | undefined) | undefined
+  /** New connections are dropped at once while this many are open. */
+  limit = Infinity
   readonly #urlName: 'stompUrl' | 'amqpUrl'
   readonly #server = createServer({ noDelay: true }, (client) => this.#carry(client))
   readonly #open = new Map<number, Socket[]>()
@@ -78,6 +80,7 @@ export class TcpProxy {
   }
 
   #carry(client: Socket): void {
+    if (this.#open.size >= this.limit) return void client.destroy()
     const { hostname, port } = new URL(this.broker[this.#urlName])
     const broker = connect({ host: hostname, port: Number(port), noDelay: true })
     const connection = this.#count++
