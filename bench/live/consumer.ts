@@ -3,68 +3,94 @@ import { median } from '../support/measure.ts'
 import { elapsed, judged, percent, type Section, size, table } from '../support/report.ts'
 import { versionsOf } from './support/brokers.ts'
 import { clientFor, PREFETCH } from './support/built-clients.ts'
+import type { Outcome } from './support/clients.ts'
 import { ON_ARTEMIS, type Path, SHARED } from './support/paths.ts'
 import { Queue } from './support/queue.ts'
 import { until } from './support/until.ts'
 
-const ROUNDS = 7
+const ROUNDS = 21
 const BODY_BYTES = [100, 32_000]
 /** Milliseconds that emptying the queue should take. The warm-up finds the count for it. */
 const ROUND_TIME = 200
 const LARGEST_ROUND = { messages: 20_000, bytes: 100e6 }
+const TAKES_ALL = "k <> 'none'"
+
+interface Contender {
+  isWrapped: boolean
+  selector?: string
+}
+
+const BARE: Contender = { isWrapped: false }
+const WRAPPED: Contender = { isWrapped: true, selector: TAKES_ALL }
+/** Shows what the broker's own work on the selector costs. */
+const BARE_FILTERED: Contender = { isWrapped: false, selector: TAKES_ALL }
+
+/** Milliseconds a message. */
+type Cost = Record<'time' | 'cpu', number>
 
 const cpuTime = (): number => {
   const { user, system } = process.cpuUsage()
   return (user + system) / 1000
 }
 
-/** Fills the queue and empties it. Gives milliseconds a message, from the first to the last. */
-async function drain(queue: Queue, count: number, isWrapped: boolean): Promise<{ time: number; cpu: number }> {
+/** Fills the queue and empties it, timed from the first message to the last. */
+async function drain(queue: Queue, count: number, { isWrapped, selector }: Contender): Promise<Cost> {
   const first = queue.sent
   await queue.send(count, (n) => n % 10)
   await using client = await clientFor(queue, isWrapped)
   const spent = { time: 0, cpu: 0 }
   let fresh = 0
   let isInOrder = true
-  const handle = ({ n }: Record<string, unknown>): boolean => {
+  const handle = ({ n }: Record<string, unknown>): Outcome => {
     // A bare client's close can overtake its last acknowledgements.
-    if (Number(n) < first) return true
+    if (Number(n) < first) return 'accept'
     isInOrder &&= Number(n) === first + fresh
     if (++fresh === 1 || fresh === count) {
       spent.time = performance.now() - spent.time
       spent.cpu = cpuTime() - spent.cpu
     }
-    return true
+    return 'accept'
   }
-  await client.subscribe(queue.destination, handle, isWrapped ? { selector: "k <> 'none'" } : undefined)
+  await client.subscribe(queue.destination, handle, selector ? { selector } : undefined)
   await until(() => fresh >= count, `${count} messages over ${queue.path.label}`)
   equal(isInOrder && fresh, count)
   return { time: spent.time / count, cpu: spent.cpu / count }
 }
 
-async function compare(path: Path, bytes: number): Promise<(string | number)[]> {
-  await using queue = await Queue.create(path, { bytes, isPersistent: false })
+/** Each contender's cost in each round. They take turns at going first. */
+async function raceOn(queue: Queue, bytes: number, contenders: Contender[]): Promise<Cost[][]> {
   let count = PREFETCH
-  for (const isWrapped of [true, false, true, false]) {
-    const { time } = await drain(queue, count, isWrapped)
+  for (const contender of [...contenders, ...contenders]) {
+    const { time } = await drain(queue, count, contender)
     count = Math.ceil(Math.min(ROUND_TIME / time, LARGEST_ROUND.messages, LARGEST_ROUND.bytes / bytes))
     count = Math.max(count, PREFETCH)
   }
-  const rounds = []
+  const costs = contenders.map((): Cost[] => [])
   for (let round = 0; round < ROUNDS; round++) {
-    const isWrappedFirst = round % 2 === 0
-    const [first, second] = [await drain(queue, count, isWrappedFirst), await drain(queue, count, !isWrappedFirst)]
-    rounds.push(isWrappedFirst ? { bare: second, wrapped: first } : { bare: first, wrapped: second })
+    for (const turn of contenders.keys()) {
+      const at = (round + turn) % contenders.length
+      costs[at]?.push(await drain(queue, count, contenders[at] as Contender))
+    }
   }
-  const shares = rounds.map(({ bare, wrapped }) => bare.time / wrapped.time).sort((a, b) => a - b)
+  return costs
+}
+
+async function compare(path: Path, bytes: number): Promise<(string | number)[]> {
+  await using queue = await Queue.create(path, { bytes, isPersistent: false })
+  const contenders = path.broker === 'artemis' ? [BARE, WRAPPED, BARE_FILTERED] : [BARE, WRAPPED]
+  const [bare = [], wrapped = [], filtered] = await raceOn(queue, bytes, contenders)
+  const sharesOf = (other: Cost[]) => other.map(({ time }, round) => time / (wrapped[round] as Cost).time)
+  const verdictOn = (shares: number[]) => judged(percent(median(shares)), median(shares) >= 0.95)
+  const shares = sharesOf(bare).sort((a, b) => a - b)
+  const quarter = ROUNDS >> 2
   return [
     path.label,
     size(bytes),
-    1000 / median(rounds.map(({ bare }) => bare.time)),
-    1000 / median(rounds.map(({ wrapped }) => wrapped.time)),
-    judged(percent(median(shares)), median(shares) >= 0.95),
-    `${percent(shares[1] as number)} to ${percent(shares.at(-2) as number)}`,
-    `${elapsed(median(rounds.map(({ bare }) => bare.cpu)))} / ${elapsed(median(rounds.map(({ wrapped }) => wrapped.cpu)))}`,
+    1000 / median(bare.map(({ time }) => time)),
+    verdictOn(shares),
+    `${percent(shares[quarter] as number)} to ${percent(shares.at(-1 - quarter) as number)}`,
+    filtered ? verdictOn(sharesOf(filtered)) : '',
+    [bare, wrapped].map((costs) => elapsed(median(costs.map(({ cpu }) => cpu)))).join(' / '),
   ]
 }
 
@@ -75,9 +101,9 @@ export const run: Section = async () => {
     'Client, queue',
     'Body',
     'Bare, a second',
-    'Wrapped, a second',
     'Wrapped / bare',
-    'Spread',
+    'Middle half',
+    'Wrapped / bare with the selector',
     'CPU a message, bare / wrapped',
   ]
   return {

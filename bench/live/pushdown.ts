@@ -5,6 +5,7 @@ import { median } from '../support/measure.ts'
 import { elapsed, exactly, type Section, size, table, times } from '../support/report.ts'
 import { versionsOf } from './support/brokers.ts'
 import { clientFor } from './support/built-clients.ts'
+import type { Outcome } from './support/clients.ts'
 import { ON_ARTEMIS, onRabbit, type Path } from './support/paths.ts'
 import { Queue } from './support/queue.ts'
 import { until } from './support/until.ts'
@@ -25,10 +26,10 @@ async function takeMatches(path: Path, pushdown: 'require' | 'never'): Promise<{
   const taken: number[] = []
   const start = performance.now()
   let time = 0
-  const handle = ({ n }: Record<string, unknown>): boolean => {
+  const handle = ({ n }: Record<string, unknown>): Outcome => {
     taken.push(Number(n))
     time = performance.now() - start
-    return true
+    return 'accept'
   }
   const subscription = await client.subscribe(queue.destination, handle, {
     selector: "k = '99'",

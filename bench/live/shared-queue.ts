@@ -38,12 +38,12 @@ async function measure(path: Path, quiet: Awaited<ReturnType<typeof idle>>) {
     path,
     quiet,
     threes: await repeated(() => threeWays(path, 'selector')),
-    kills: await withKills(path),
+    kills: await repeated(() => withKills(path)),
     backlogs: await repeated(async () => ({
       ...(await behindBacklog(path, 'selector')),
       plain: (await behindBacklog(path, 'drop')).time,
     })),
-    late: await lateJoiner(path),
+    late: await repeated(() => lateJoiner(path)),
     holding: await newMatches(path, 'holding'),
     resting: await newMatches(path, 'resting'),
   }
@@ -51,6 +51,8 @@ async function measure(path: Path, quiet: Awaited<ReturnType<typeof idle>>) {
 
 const medianOf = <Key extends string>(runs: Record<NoInfer<Key>, number>[], key: Key): number =>
   median(runs.map((run) => run[key]))
+
+const worstOf: typeof medianOf = (runs, key) => Math.max(...runs.map((run) => run[key]))
 
 const COSTS: [name: string, goal: string, cell: (figures: Awaited<ReturnType<typeof measure>>) => string][] = [
   [
@@ -62,7 +64,11 @@ const COSTS: [name: string, goal: string, cell: (figures: Awaited<ReturnType<typ
     },
   ],
   ['Three processes: time', '', ({ threes }) => elapsed(medianOf(threes, 'time'))],
-  ['Three kills: lost / duplicated', 'none lost', ({ kills }) => `${kills.lost} / ${exactly(kills.duplicates)}`],
+  [
+    'Three kills: lost / duplicated',
+    'none lost',
+    ({ kills }) => `${worstOf(kills, 'lost')} / ${exactly(worstOf(kills, 'duplicates'))}`,
+  ],
   ['Behind 20,000: time', '', ({ backlogs }) => elapsed(medianOf(backlogs, 'time'))],
   [
     'Behind 20,000: time / plain drain',
@@ -74,7 +80,11 @@ const COSTS: [name: string, goal: string, cell: (figures: Awaited<ReturnType<typ
   ],
   ['Behind 20,000: deliveries', '', ({ backlogs }) => exactly(medianOf(backlogs, 'delivered'))],
   ['Behind 20,000: live memory', '', ({ backlogs }) => size(medianOf(backlogs, 'liveMemory'))],
-  ['Late consumer: first / all', '', ({ late }) => `${elapsed(late.first)} / ${elapsed(late.all)}`],
+  [
+    'Late consumer: first / all',
+    '',
+    ({ late }) => `${elapsed(medianOf(late, 'first'))} / ${elapsed(medianOf(late, 'all'))}`,
+  ],
   ['Idle: deliveries a second', '', ({ quiet }) => figure(quiet.rate)],
   [
     'Idle: share of a core',
@@ -101,7 +111,7 @@ Three processes. Goal: 3,000 found and none lost.
 
 ${three}
 
-What the selector costs. The figures for three processes and for the backlog are medians of ${ROUNDS} runs.
+What the selector costs. The kills show the worst of ${ROUNDS} runs. The three processes, the backlog and the late consumer show the median.
 
 ${table(['Measure', 'Goal', ...LABELS], costs)}`,
   }

@@ -29,7 +29,7 @@ async function medianOf(rounds: number, measure: () => Promise<number>): Promise
 /** The first subscription of a connected client. With no selector, the client is bare. */
 async function toReady(queue: Queue, selector?: string): Promise<number> {
   await using client = await clientFor(queue, selector !== undefined)
-  return await timeOf(() => client.subscribe(queue.destination, () => true, selector ? { selector } : undefined))
+  return await timeOf(() => client.subscribe(queue.destination, () => 'accept', selector ? { selector } : undefined))
 }
 
 /** Subscribes them all at once, and then checks that a message finds its own. */
@@ -38,7 +38,14 @@ async function toManyReady(path: Path, count: number): Promise<number> {
   await using client = await clientFor(queue, true)
   const takers: number[] = []
   const subscribe = (_: unknown, at: number) =>
-    client.subscribe(queue.destination, () => takers.push(at) > 0, { selector: `k = '${at}'` })
+    client.subscribe(
+      queue.destination,
+      () => {
+        takers.push(at)
+        return 'accept'
+      },
+      { selector: `k = '${at}'` },
+    )
   const time = await timeOf(() => Promise.all(Array.from({ length: count }, subscribe)))
   await queue.send(1, () => count - 1)
   await until(() => takers.length > 0, `a message for the last subscription over ${path.label}`)

@@ -72,7 +72,14 @@ async function delivered(protocol: Protocol, messages: JmsMessage[]): Promise<ob
   )
   await using client = await built.connect({ broker: queue.live.details, protocol, isWrapped: true, prefetch: 100 })
   const own: object[] = []
-  await client.subscribe(queue.destination, (_, message) => own.push(message) > 0, { selector: 'JMSType IS NOT NULL' })
+  await client.subscribe(
+    queue.destination,
+    (_, message) => {
+      own.push(message)
+      return 'accept'
+    },
+    { selector: 'JMSType IS NOT NULL' },
+  )
   await until(() => own.length === messages.length, `the messages over ${queue.path.label}`)
   return own
 }

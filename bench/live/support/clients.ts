@@ -17,8 +17,8 @@ import type { Destination } from '../../../integration/tests/support/destination
 import type { Protocol } from '../../../integration/tests/support/protocols.ts'
 import type { SelectorOptions, SelectorSubscription } from '../../../src/consume/index.ts'
 
-/** Returns whether to acknowledge the message. Otherwise it is sent back to its queue. */
-export type Handler = (properties: Record<string, unknown>, message: object) => boolean
+export type Outcome = 'accept' | 'requeue' | 'hold'
+export type Handler = (properties: Record<string, unknown>, message: object) => Outcome
 
 export interface Setup {
   broker: BrokerDetails
@@ -28,7 +28,7 @@ export interface Setup {
 }
 
 export interface Client extends AsyncDisposable {
-  /** Resolves once the broker has accepted it. A bare client has no subscription of ours to give. */
+  /** Resolves once the broker has accepted it. A bare client has no subscription of ours to give, and sends a selector as it is. */
   subscribe(from: Destination, handle: Handler, options?: SelectorOptions): Promise<SelectorSubscription | undefined>
   receive(from: Destination, selector: string): Promise<unknown>
   request(to: Destination, replyTo: Destination): Promise<unknown>
@@ -47,8 +47,11 @@ async function overStomp({ broker, isWrapped, prefetch }: Setup): Promise<Client
       const subscribe = (more?: object) =>
         client.subscribe(
           stomp.destination,
-          (message) => (handle(message.headers, message) ? message.ack() : message.nack()),
-          { ...headers, ...more },
+          (message) => {
+            const outcome = handle(message.headers, message)
+            if (outcome !== 'hold') message[outcome === 'accept' ? 'ack' : 'nack']()
+          },
+          { ...headers, ...more, ...(!isWrapped && options?.selector && { selector: String(options.selector) }) },
           options,
         )
       return isWrapped ? whenReady(subscribe()) : void (await withReceipt(client, subscribe))
@@ -80,10 +83,17 @@ async function overRhea({ broker, isWrapped, prefetch }: Setup): Promise<Client>
   const connection = (isWrapped ? rhea.withSelectors(bare) : bare) as rhea.SelectorConnection
   return {
     async subscribe({ amqp10: { source } }, handle, options) {
-      const receiver = connection.open_receiver({ source, autoaccept: false, credit_window: prefetch, ...options })
-      receiver.on('message', ({ message, delivery }) =>
-        handle(message.application_properties, message) ? delivery.accept() : delivery.release(),
-      )
+      const filter = !isWrapped && options?.selector && connection.container.filter.selector(String(options.selector))
+      const receiver = connection.open_receiver({
+        source: filter ? { ...source, filter } : source,
+        autoaccept: false,
+        credit_window: prefetch,
+        ...options,
+      })
+      receiver.on('message', ({ message, delivery }) => {
+        const outcome = handle(message.application_properties, message)
+        if (outcome !== 'hold') delivery[outcome === 'accept' ? 'accept' : 'release']()
+      })
       return isWrapped ? whenReady(receiver) : void (await rheaEvent(receiver, 'receiver_open'))
     },
     receive: ({ amqp10 }, selector) => rhea.receive(connection, amqp10.source, { selector }),
@@ -113,8 +123,11 @@ async function overAmqplib({ broker, isWrapped, prefetch }: Setup): Promise<Clie
     async subscribe({ name }, handle, options) {
       const consuming = await channel.consume(
         name,
-        (message) =>
-          message && (handle(message.properties.headers ?? {}, message) ? channel.ack(message) : channel.nack(message)),
+        (message) => {
+          if (!message) return
+          const outcome = handle(message.properties.headers ?? {}, message)
+          if (outcome !== 'hold') channel[outcome === 'accept' ? 'ack' : 'nack'](message)
+        },
         options,
       )
       return isWrapped ? consuming : undefined

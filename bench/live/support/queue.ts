@@ -20,8 +20,6 @@ export class Queue implements AsyncDisposable {
   readonly destination: Destination
   /** How many messages it has been sent, and so the number of the next. */
   sent = 0
-  /** How many of those are known to have been taken. */
-  taken = 0
   readonly #bodies: Bodies
 
   private constructor(live: LiveBroker, path: Path, destination: Destination, bodies: Bodies) {

@@ -19,7 +19,7 @@ export interface Outcome {
 
 /** Milliseconds that a consumer which requeues is given, since it may never finish. */
 export const REQUEUE_FOR = 1500
-const IDLE = { settling: 3000, watching: 6000 }
+const IDLE = { settling: 6000, watching: 20_000 }
 const SAMPLES = 5
 
 const numbersBelow = (count: number): number[] => Array.from({ length: count }, (_, n) => n)
@@ -62,6 +62,7 @@ async function runToEnd(queue: Queue, workers: Worker[], strategy: Job['strategy
   const isDone = {
     selector: async () => hasFoundAll() && (await delivered()) >= queue.sent,
     drop: async () => (await delivered()) >= queue.sent,
+    hold: async () => (await delivered()) >= queue.sent,
     requeue: () => hasFoundAll() || performance.now() > deadline,
   }
   await until(isDone[strategy], `the end of the queue over ${queue.path.label}`)

@@ -2,13 +2,13 @@
 import type { Destination } from '../../../integration/tests/support/destinations.ts'
 import type { Counters } from '../../../src/consume/index.ts'
 import { liveHeap } from '../../support/measure.ts'
-import { connect, type Setup } from './clients.ts'
+import { connect, type Outcome, type Setup } from './clients.ts'
 
 export interface Job {
   /** The kinds that it wants. Default: all. */
   kinds?: string[]
-  /** A selector, or a bare client that acknowledges or requeues what it does not want. */
-  strategy: 'selector' | 'drop' | 'requeue'
+  /** A selector, or a bare client that acknowledges, requeues or holds what it does not want. */
+  strategy: 'selector' | 'drop' | 'requeue' | 'hold'
   maxHold?: number
   /** Default: 100. */
   prefetch?: number
@@ -29,6 +29,8 @@ export type Command = 'start' | 'report' | 'stop'
 
 export type Orders = Job & Pick<Setup, 'broker' | 'protocol'> & { destination: Destination }
 
+const BY_HAND = { drop: 'accept', requeue: 'requeue', hold: 'hold' } as const
+
 const { kinds, strategy, maxHold, weighAt, destination, ...setup }: Orders = JSON.parse(process.argv[2] as string)
 const client = await connect({ prefetch: 100, ...setup, isWrapped: strategy === 'selector' })
 const weigh = (): number => liveHeap() + process.memoryUsage().arrayBuffers
@@ -37,12 +39,12 @@ const byHand = { delivered: 0, held: 0, givenBack: 0 }
 let counters: typeof byHand = byHand
 let liveMemory = 0
 
-function handle({ n, k }: Record<string, unknown>): boolean {
+function handle({ n, k }: Record<string, unknown>): Outcome {
   byHand.delivered++
-  if (strategy !== 'selector' && kinds && !kinds.includes(k as string)) return strategy === 'drop'
+  if (strategy !== 'selector' && kinds && !kinds.includes(k as string)) return BY_HAND[strategy]
   process.stdout.write(`${n}\n`)
   if (Number(n) === weighAt) liveMemory = weigh() - before.live
-  return true
+  return 'accept'
 }
 
 function status(): Status {

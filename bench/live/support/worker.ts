@@ -31,7 +31,8 @@ export class Worker implements AsyncDisposable {
   }
 
   /** Resolves once it is connected. It subscribes at `start`. */
-  static async spawn({ live, destination, path }: Queue, job: Job, { protocol, label } = path): Promise<Worker> {
+  static async spawn({ live, destination, path }: Queue, job: Job): Promise<Worker> {
+    const { protocol, label } = path
     const worker = new Worker({ ...job, broker: live.details, protocol, destination }, label)
     await worker.#answer()
     return worker
