@@ -57,7 +57,7 @@ export interface RawConnection extends Connection {
   state: EndpointState
   local_channel_map: Record<number, RawSession>
   remote: { close?: object }
-  socket: { end(): void; setNoDelay?(noDelay: boolean): void }
+  socket: { end(): void; setNoDelay?(noDelay: boolean): void; cork?(): void; uncork?(): void }
   conn_established_counter: number
   socket_ready: boolean
   /** The frame that is half read. */
@@ -67,6 +67,8 @@ export interface RawConnection extends Connection {
   dispatch: Dispatch
   abort_socket(socket: object): void
   _register(): void
+  /** Writes the frames of every session and link. */
+  _process(): void
 }
 
 export type RawDelivery = { -readonly [Key in keyof Delivery]: Delivery[Key] }

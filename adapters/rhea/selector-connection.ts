@@ -20,7 +20,7 @@ export class SelectorConnectionState {
 
   constructor(connection: RawConnection) {
     this.#connection = connection
-    const { create_session, dispatch, close } = connection
+    const { create_session, dispatch, close, _process } = connection
     for (const session of Object.values(connection.local_channel_map)) this.#patch(session)
     connection.create_session = (...args) => this.#patch(create_session.apply(connection, args) as RawSession)
     // A listener would take these events from the user's listeners on the container.
@@ -33,6 +33,16 @@ export class SelectorConnectionState {
         this.#disconnect((context as Context).reconnecting ? 'reconnecting' : 'lost')
       }
       return dispatch.call(connection, event, context)
+    }
+    // rhea makes a system call for each frame, which costs more than all that the selectors do.
+    connection._process = () => {
+      const { socket } = connection
+      socket?.cork?.()
+      try {
+        _process.call(connection)
+      } finally {
+        socket?.uncork?.()
+      }
     }
     connection.close = (error) => {
       // rhea calls this too, when the broker has closed the connection. It reconnects if that was not fatal.

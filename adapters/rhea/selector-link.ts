@@ -73,7 +73,8 @@ export class SelectorLink extends Link {
   }
 
   get #isOnWire(): boolean {
-    return /^(attach|detach)/.test(this.#state.is)
+    const { is } = this.#state
+    return is === 'attached' || is === 'attaching' || is === 'detaching'
   }
 
   override disconnect(fate: Fate): void {
