@@ -69,6 +69,7 @@ export class LinkLane implements Lane {
   #settled: LinkDelivery[] = []
   #released = new Runs()
   #isClosed = false
+  #awaitsCredit = false
 
   constructor(setup: LaneSetup) {
     const session = new OwnSession(setup.connection)
@@ -87,7 +88,7 @@ export class LinkLane implements Lane {
     session.onFailure = (error) => setup.sink.end(isTerminus(receiver.source) && isNotFound(error) ? undefined : error)
     session.onDrop = () => this.#flow.ring()
     session.raw._process = () => {
-      this.#writeDispositions()
+      if (!this.#awaitsCredit || !session.isUsable) this.#writeDispositions()
       nativeOf(session.raw)._process.call(session.raw)
     }
     // The answer to a drain that deliveries had already used up would wipe out newer credit.
@@ -123,7 +124,7 @@ export class LinkLane implements Lane {
     if (delivery.outcome === undefined) {
       this.unsettled--
       if (!delivery.context.delivery?.remote_settled) this.#settled.push(delivery)
-      this.#setup.connection._register()
+      this.#writeWithCredit()
     }
     delivery.outcome = outcome
   }
@@ -138,6 +139,16 @@ export class LinkLane implements Lane {
     this.#isClosed = true
     if (this.#setup.closesForGood() && this.#session.isUsable) this.#receiver.close()
     return this.#session.close().then(this.#setup.onClosed)
+  }
+
+  /** The credit that replaces a delivery is decided in a microtask. Waiting for it saves a write. */
+  #writeWithCredit(): void {
+    if (this.#awaitsCredit) return
+    this.#awaitsCredit = true
+    queueMicrotask(() => {
+      this.#awaitsCredit = false
+      this.#setup.connection._register()
+    })
   }
 
   #onMessage(context: Context): void {
