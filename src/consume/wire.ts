@@ -12,10 +12,18 @@ const JMSX_NAMES = ['JMSXGroupID', 'JMSXGroupSeq', 'JMSXUserID', 'JMSXAppID', 'J
 
 /** Copies out all that a selector could read through the wire. */
 export function toJmsMessage<M>(wire: Wire<M>, message: M): JmsMessage {
-  const collect = (names: readonly string[]) =>
-    Object.fromEntries(
-      names.map((name) => [name, readerOf(wire, name)(message)]).filter(([, value]) => value !== undefined),
-    )
+  function collect(names: readonly string[]): Record<string, never> {
+    const values: Record<string, unknown> = {}
+    for (const name of names) {
+      const value = readerOf(wire, name)(message)
+      if (value === undefined) continue
+      // Assigning `__proto__` would set the prototype.
+      if (name in values)
+        Object.defineProperty(values, name, { value, enumerable: true, writable: true, configurable: true })
+      else values[name] = value
+    }
+    return values as Record<string, never>
+  }
   const propertyNames = [...wire.names(message), ...JMSX_NAMES].filter((name) => !isHeaderName(name))
   return { headers: collect(HEADER_NAMES), properties: collect(propertyNames) }
 }

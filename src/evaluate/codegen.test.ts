@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { afterEach, expect, test, vi } from 'vitest'
-import { CACHE_LIMIT } from './codegen.ts'
+import { CACHE_LIMIT } from './view-cache.ts'
 
 const RealFunction = Function
 

@@ -10,6 +10,7 @@ import { asMethod, matchesPattern } from './like.ts'
 import { interned, type MessageView, ownProperty, restored } from './message-view.ts'
 import { asBoolean, calculate, compare, within } from './operations.ts'
 import { isListed, LONGEST_CHAIN, toList } from './string-list.ts'
+import { ViewCache } from './view-cache.ts'
 
 const HELPERS = {
   asBoolean,
@@ -22,8 +23,6 @@ const HELPERS = {
   restored,
   none: { __proto__: null },
 }
-/** Structures kept for each view. */
-export const CACHE_LIMIT = 500
 /** A function with more reads and constants than this is too large for the optimiser to pay. */
 const SIZE_LIMIT = 200
 /** V8 copies a slice up to this length, and comparing the copy beats `startsWith`. */
@@ -31,7 +30,7 @@ const LONGEST_COPY = 12
 
 type Factory = (...constants: unknown[]) => unknown
 // Views share no code, so that each function meets one kind of message.
-const caches = new WeakMap<object, Map<string, Factory>>()
+const factories = new ViewCache<Factory>()
 let allowed: boolean | undefined
 
 /** A Content-Security-Policy reports each attempt, so there is only one. */
@@ -149,15 +148,13 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
 
   const body = emit(root)
   if (size > SIZE_LIMIT) return undefined
-  const cache = caches.get(view) ?? new Map<string, Factory>()
-  let factory = cache.get(body)
+  let factory = factories.get(view, body)
   if (!factory) {
     const parameters = constants.map((_, at) => `k${at}`)
     const declarations = `var v,c${locals}${readsProperties ? ',p=view.properties(m)??none' : ''}`
     const source = `"use strict";return(${parameters})=>m=>{${declarations};return ${body}}`
     factory = new Function('view', ...Object.keys(HELPERS), source)(view, ...Object.values(HELPERS)) as Factory
-    if (cache.size >= CACHE_LIMIT) cache.delete(cache.keys().next().value as string)
-    caches.set(view, cache.set(body, factory))
+    factories.set(view, body, factory)
   }
   return factory(...constants) as Predicate<M>
 }

@@ -1,3 +1,5 @@
+import { ViewCache } from './view-cache.ts'
+
 /**
  * How to read JMS values from a message of type M without converting it first, so that a selector
  * touches only the names it uses.
@@ -28,12 +30,23 @@ export function interned(text: string): string {
   return Object.keys({ __proto__: null, [text]: 0 })[0] as string
 }
 
+const readers = new ViewCache<Reader<never>>()
+/** Names come from messages too, and a long one is not worth keeping. */
+const LONGEST_SHARED_NAME = 64
+
 export function readerOf<M>(view: MessageView<M>, name: string): Reader<M> {
-  const reader = view.reader(name)
-  if (reader) return reader
-  const key = interned(name)
   // An own-property check on every read would cost more than the rest of the evaluation.
-  const inherited = key in Object.prototype
+  const inherited = name in Object.prototype
+  const isShared = !inherited && name.length <= LONGEST_SHARED_NAME
+  const known = isShared && readers.get(view, name)
+  if (known) return known as Reader<M>
+  const key = interned(name)
+  const reader = view.reader(key) ?? propertyReader(view, key, inherited)
+  if (isShared) readers.set(view, key, reader)
+  return reader
+}
+
+function propertyReader<M>(view: MessageView<M>, key: string, inherited: boolean): Reader<M> {
   return (message) => {
     const properties = view.properties(message)
     if (properties == null) return undefined
