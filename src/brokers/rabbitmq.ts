@@ -56,6 +56,7 @@ function streamDialect(convertStrings: boolean): Dialect {
   }
 }
 
+export const NOT_A_STREAM: Translation = { exact: false, reason: 'RabbitMQ filters only streams, from 4.2' }
 const IGNORED: Translation = { exact: false, reason: 'RabbitMQ runs no selectors over this protocol' }
 
 const isSet = (header: string | undefined): boolean => /^true$/i.test(header ?? '')

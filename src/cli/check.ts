@@ -1,5 +1,6 @@
 import type { Broker, Protocol, Verbatim } from '../brokers/broker.ts'
 import { brokers, rabbitmq } from '../brokers/index.ts'
+import { NOT_A_STREAM } from '../brokers/rabbitmq.ts'
 import { type Plan, planOf } from '../consume/plan.ts'
 import { compile, type Selector } from '../index.ts'
 import { Exit } from './exit.ts'
@@ -72,7 +73,7 @@ function routesOf(given: Selector, broker: Broker, protocol: Protocol, flags: Ch
   }
   if (broker !== rabbitmq || protocol !== 'amqp-1.0') return [route]
   return [
-    { ...route, only: 'queues', where: 'client', pushed: undefined, reason: 'RabbitMQ filters only streams' },
+    { ...route, only: 'queues', pushed: undefined, ...planOf(NOT_A_STREAM) },
     { ...route, only: 'streams' },
   ]
 }

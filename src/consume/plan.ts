@@ -1,5 +1,6 @@
 import type { Broker, Destination, Peer, Translation } from '../brokers/broker.ts'
 import { rabbitmq, unknown } from '../brokers/index.ts'
+import { NOT_A_STREAM } from '../brokers/rabbitmq.ts'
 import type { Selector } from '../evaluate/selector.ts'
 import { durablePush, type Push, type Stored } from './durable.ts'
 import { badOption, cannotKeep, SubscriptionError } from './errors.ts'
@@ -74,7 +75,7 @@ function choosePush(settings: Settings, selector: Selector, situation: Situation
   const inClient = (reason: string): Push => ({ exact: false, reason })
   let fresh = pushdown === 'never' ? inClient("pushdown is 'never'") : broker.translate(selector, peer.protocol)
   if (broker === rabbitmq && fresh.text !== undefined && !(facts?.type === 'stream' && isAtLeast(peer, 4, 2))) {
-    fresh = inClient('RabbitMQ filters only streams, from 4.2')
+    fresh = NOT_A_STREAM
   }
   if (broker === unknown && peer.protocol === 'stomp' && pushdown === 'require') {
     fresh = {
