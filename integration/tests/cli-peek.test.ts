@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { jsonLines, runCommand, startCommand } from '../../src/cli/test-support/run-command.ts'
 import { artemisAddresses, urlOf } from './support/command.ts'
 import {
@@ -8,6 +8,7 @@ import {
   collector,
   describeBroker,
   describePairs,
+  LiveBroker,
   pairs,
   spell,
   useBroker,
@@ -198,6 +199,26 @@ describeBroker('artemis', () => {
     const left = collector()
     await live.consume('amqp10', queue, left.add)
     expect((await left.count(2)).map(bodyOf)).toEqual(['0', '1'])
+  })
+
+  test('refuses a queue whose settings the user may not ask for, unless told to go on', async () => {
+    // Its queues go with the broker, since deleting them would take the permission.
+    const live = new LiveBroker((await useOwnBroker('artemis')).details)
+    onTestFinished(() => live.disconnect())
+    const purging = await queueWith(live, { later: { 'purge-on-no-consumers': true } })
+    const plain = await queueWith(live, {})
+    const application_properties = { _AMQ_ResourceName: 'broker', _AMQ_OperationName: 'addSecuritySettings' }
+    // Of its ten permissions, the seventh is manage.
+    const roles = Array.from({ length: 10 }, (_, at) => (at === 6 ? '' : 'amq'))
+    const body = JSON.stringify(['activemq.management', ...roles])
+    await sendByRhea(await live.rhea(), { address: 'activemq.management' }, [{ application_properties, body }])
+
+    const refused = await peek(live, 'amqp10', purging.name, 'TRUE')
+    expect([refused.code, refused.stderr]).toEqual([5, expect.stringContaining('--allow-unchecked')])
+    const left = collector()
+    await live.consume('amqp10', purging, left.add)
+    expect((await left.count(2)).map(bodyOf)).toEqual(['0', '1'])
+    expect(bodies(await peek(live, 'amqp10', plain.name, 'TRUE', '--allow-unchecked'))).toEqual(['0', '1'])
   })
 
   test('an auto-delete queue survives', async () => {

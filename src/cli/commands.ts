@@ -111,6 +111,7 @@ ${EXIT_CODES}`,
     .option('-n, --limit <count>', 'stop after showing so many; 0 for no limit', count, 20)
     .option('--timeout <seconds>', 'stop after so long', seconds, 30)
     .option('--allow-reordering', 'read a RabbitMQ queue even while it has consumers')
+    .option('--allow-unchecked', 'read an Artemis queue whose settings this user may not ask for')
   connecting(peeking)
 
   connecting(

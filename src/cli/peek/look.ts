@@ -26,6 +26,7 @@ export interface Look {
   /** Every message is wanted, and not only the matches. */
   wantsAll: boolean
   allowsReordering: boolean
+  allowsUnchecked: boolean
   /** Says how the destination is read, once the broker has agreed. Only a topic has no end. */
   begin(kind: 'queue' | 'stream' | 'topic'): void
   /** Only matches will be seen, and they are not to be checked again: the wire may drop what the broker saw. */

@@ -61,9 +61,16 @@ async function peekArtemis(session: RheaSession, look: Look): Promise<void> {
   const { target } = look
   const found = await findOnArtemis(session, look).catch((error) => {
     if (!(error instanceof Refusal)) throw error
-    look.note('without the manage permission there is no asking whether it exists, so Artemis may create it')
     // As a topic, address::queue would be consumed.
-    return { address: target.text, kind: target.text.includes('::') ? 'queue' : (target.kind ?? 'queue') }
+    const kind = target.text.includes('::') ? 'queue' : (target.kind ?? 'queue')
+    if (kind === 'queue' && !look.allowsUnchecked) {
+      throw unsafe(
+        'without the manage permission there is no asking whether the queue has purge-on-no-consumers, ' +
+          'which would empty it when the browser left. If it has not, add --allow-unchecked',
+      )
+    }
+    look.note('without the manage permission there is no asking whether it exists, so Artemis may create it')
+    return { address: target.text, kind }
   })
   if (!found) throw missing(target)
   const source = { address: found.address, capabilities: [found.kind] }

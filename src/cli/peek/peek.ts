@@ -20,6 +20,7 @@ export interface PeekFlags extends SelectorFlags, ConnectFlags {
   timeout: number
   explain?: boolean
   allowReordering?: boolean
+  allowUnchecked?: boolean
   json?: boolean
 }
 
@@ -56,6 +57,7 @@ class ShownLook implements Look {
   readonly selector: Selector
   readonly wantsAll: boolean
   readonly allowsReordering: boolean
+  readonly allowsUnchecked: boolean
   matched = 0
   readonly #flags: PeekFlags
   readonly #terminal: Terminal
@@ -72,6 +74,7 @@ class ShownLook implements Look {
     this.selector = selector
     this.wantsAll = flags.explain === true
     this.allowsReordering = flags.allowReordering === true
+    this.allowsUnchecked = flags.allowUnchecked === true
     this.#flags = flags
     this.#terminal = terminal
   }
