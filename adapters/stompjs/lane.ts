@@ -1,5 +1,5 @@
 import type { IMessage, StompHeaders } from '@stomp/stompjs'
-import { ignore } from '../../src/consume/alarm.ts'
+import { Alarm, ignore } from '../../src/consume/alarm.ts'
 import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
 import { OURS, type StompConnection } from './connection.ts'
 
@@ -40,6 +40,7 @@ abstract class StompLane implements Lane {
   readonly consumers = 0
   protected connection: StompConnection | undefined
   protected isClosed = false
+  protected readonly arrival = new Alarm()
   protected readonly sink: Sink<IMessage>
   protected readonly destination: string
 
@@ -61,6 +62,7 @@ abstract class StompLane implements Lane {
       if (this.isClosed) return
       this.unsettled++
       this.sink.deliver(new StompDelivery(message, this, headers.ack !== 'auto'))
+      this.arrival.ring()
     }
     return connection.subscribe(this.destination, onMessage, headers)
   }
@@ -119,10 +121,10 @@ export class SideLane extends StompLane {
 
   async widen(size: number): Promise<void> {
     const { id } = this.#headers
-    if (id !== undefined && this.connection) {
+    if (id !== undefined && this.#window > 0) {
       // What is on its way between the two frames would reach nobody.
       if (this.free > 0) return
-      this.connection.native.unsubscribe(id)
+      this.connection?.native.unsubscribe(id)
     }
     const connection = this.connection ?? (await this.connect(() => !this.isClosed))
     if (this.isClosed) return connection.close()
@@ -138,8 +140,9 @@ export class SideLane extends StompLane {
   }
 
   /** A SUBSCRIBE is the one frame that reaches the queue. Its receipt overtakes deliveries at each step on the way back. */
-  async flush(): Promise<void> {
+  async flush(patience: number): Promise<void> {
     if (this.#headers.id === undefined) await Promise.all([this.widen(1), this.widen(1)])
+    else await this.arrival.until(() => this.free <= 0, patience)
     if (this.isOpen) await this.connection?.roundTrip().catch(ignore)
   }
 

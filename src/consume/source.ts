@@ -34,8 +34,8 @@ export interface Lane {
   readonly consumers: number
   /** Lets `size` more deliveries arrive. While `yielding`, other consumers are served first. */
   widen(size: number, yielding: boolean): Promise<void>
-  /** Where there are no counts: resolves once all that the queue had sent has arrived. */
-  flush?(): Promise<void>
+  /** Where there are no counts: resolves once all that the queue had sent has arrived. One that cannot ask waits up to `patience` ms. */
+  flush?(patience: number): Promise<void>
   /** Once this resolves, nothing more arrives. Absent where only closing does that. */
   stop?(): Promise<void>
   /** Returns deliveries to their places in the queue. It never rejects. Absent where only closing does that. */

@@ -2,7 +2,7 @@ import type { Dispatcher } from '../dispatcher.ts'
 import type { Keeping } from '../keeping.ts'
 import type { Delivery, Lane, Source } from '../source.ts'
 import type { Keeper } from './keeper.ts'
-import { HANDLER_PATIENCE } from './pace.ts'
+import { HANDLER_PATIENCE, POLL } from './pace.ts'
 import type { Places } from './places.ts'
 
 const SMALLEST_STEP = 32
@@ -68,7 +68,8 @@ export class Intake<M> {
     const lane = this.#current
     if (!lane) return true
     const before = this.#arrivedInWindow
-    await lane.flush?.()
+    // A queue pauses for longer, the more of its messages are held.
+    await lane.flush?.(POLL.holding + this.#keeper.size / 100)
     return this.#arrivedInWindow - before < Math.min(lane.free, SMALLEST_STEP)
   }
 
