@@ -25,6 +25,7 @@ interface LaneConsumer {
 }
 
 const ANCHOR_PRIORITY = -1000
+const MOST_GAPS = 16
 const MOST_PREFETCH = 0xffff
 /** With room in the window and no delivery for this many milliseconds, none is on its way. */
 const QUIET = 50
@@ -53,6 +54,10 @@ export class ChannelLane implements Lane {
 
   get unsettled(): number {
     return this.#consumers.reduce((sum, { unsettled }) => sum + unsettled.size, 0)
+  }
+
+  get defersAcks(): boolean {
+    return this.#setup.isQuorum && this.#active !== undefined
   }
 
   get isSettling(): boolean {
@@ -92,7 +97,10 @@ export class ChannelLane implements Lane {
   }
 
   accept(delivery: ChannelDelivery): void {
-    if (this.#accepted.add(delivery.id).size === 1) queueMicrotask(() => this.#flush())
+    const { size } = this.#accepted.add(delivery.id)
+    if (size === 1) queueMicrotask(() => this.#flush())
+    // With gaps between them, waiting saves no frame, and a crash would repeat all that waits.
+    else if (this.#accepted.highest - this.#accepted.lowest - size >= MOST_GAPS) this.#flush()
   }
 
   /** From RabbitMQ 4.3, only `reject` counts towards the delivery limit. */

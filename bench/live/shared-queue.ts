@@ -15,6 +15,8 @@ import {
 
 const STRATEGIES = { selector: 'Selector', drop: 'Ack and drop', requeue: 'Nack and requeue' } as const
 const ROUNDS = 3
+/** What a kill repeats depends much on its moment. */
+const KILL_ROUNDS = 9
 const LABELS = SHARED.map(({ label }) => label)
 
 async function inTurn<In, Out>(inputs: In[], work: (input: In) => Promise<Out>): Promise<Out[]> {
@@ -23,7 +25,8 @@ async function inTurn<In, Out>(inputs: In[], work: (input: In) => Promise<Out>):
   return results
 }
 
-const repeated = <Out>(work: () => Promise<Out>): Promise<Out[]> => inTurn(Array.from({ length: ROUNDS }), work)
+const repeated = <Out>(work: () => Promise<Out>, length = ROUNDS): Promise<Out[]> =>
+  inTurn(Array.from({ length }), work)
 
 async function compareStrategies(scenario: typeof alone): Promise<string> {
   const rows = await inTurn(Object.entries(STRATEGIES), async ([strategy, name]) => {
@@ -38,7 +41,7 @@ async function measure(path: Path, quiet: Awaited<ReturnType<typeof idle>>) {
     path,
     quiet,
     threes: await repeated(() => threeWays(path, 'selector')),
-    kills: await repeated(() => withKills(path)),
+    kills: await repeated(() => withKills(path), KILL_ROUNDS),
     backlogs: await repeated(async () => ({
       ...(await behindBacklog(path, 'selector')),
       plain: (await behindBacklog(path, 'drop')).time,
@@ -64,10 +67,11 @@ const COSTS: [name: string, goal: string, cell: (figures: Awaited<ReturnType<typ
     },
   ],
   ['Three processes: time', '', ({ threes }) => elapsed(medianOf(threes, 'time'))],
+  ['Three kills: lost, at most', 'none', ({ kills }) => exactly(worstOf(kills, 'lost'))],
   [
-    'Three kills: lost / duplicated',
-    'none lost',
-    ({ kills }) => `${worstOf(kills, 'lost')} / ${exactly(worstOf(kills, 'duplicates'))}`,
+    'Three kills: duplicated, median / most',
+    '',
+    ({ kills }) => `${medianOf(kills, 'duplicates')} / ${worstOf(kills, 'duplicates')}`,
   ],
   ['Behind 20,000: time', '', ({ backlogs }) => elapsed(medianOf(backlogs, 'time'))],
   [
@@ -111,7 +115,7 @@ Three processes. Goal: 3,000 found and none lost.
 
 ${three}
 
-What the selector costs. The kills show the worst of ${ROUNDS} runs. The three processes, the backlog and the late consumer show the median.
+What the selector costs. The kills are run ${KILL_ROUNDS} times. The three processes, the backlog and the late consumer are medians of ${ROUNDS} runs.
 
 ${table(['Measure', 'Goal', ...LABELS], costs)}`,
   }

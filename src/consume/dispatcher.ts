@@ -32,6 +32,7 @@ export class Dispatcher<M> {
   readonly #waiting = new Map<Delivery<M>, Member<M>[]>()
   #waitingBytes = 0
   #shedsLoad = false
+  #withholdings = 0
 
   constructor(wire: Wire<M>) {
     this.#index = new SelectorIndex(wire)
@@ -53,6 +54,10 @@ export class Dispatcher<M> {
   /** Whether a match went back to the queue for a subscription that can now take it. */
   get isOwed(): boolean {
     return this.#someWithRoom((member) => member.isPassedOver)
+  }
+
+  get #mayHand(): boolean {
+    return !this.isPaused && this.#withholdings === 0
   }
 
   get #isFull(): boolean {
@@ -112,7 +117,7 @@ export class Dispatcher<M> {
       const isFree = !member.isPassedOver && member.waiting.size === 0 && member.subscription.room > 0
       if (isFree && !(next && next.lastTurn <= member.lastTurn)) next = member
     }
-    if (next && !this.isPaused) {
+    if (next && this.#mayHand) {
       this.#hand(next, delivery)
       return 'taken'
     }
@@ -129,15 +134,7 @@ export class Dispatcher<M> {
 
   resume(subscription: Subscription<M>): void {
     const member = this.#members.get(subscription)
-    // A handler that settles at once would otherwise nest one call for each waiting message.
-    if (!member?.waiting.size || member.isPumping) return
-    member.isPumping = true
-    for (const delivery of member.waiting) {
-      if (this.isPaused || subscription.room <= 0) break
-      this.#take(delivery)
-      this.#hand(member, delivery)
-    }
-    member.isPumping = false
+    if (member) this.#pump(member, Infinity)
   }
 
   /** Forgets what the last lap passed over, since the next one reads it again. */
@@ -152,7 +149,18 @@ export class Dispatcher<M> {
 
   unpause(): void {
     this.isPaused = false
-    for (const subscription of this.#members.keys()) this.resume(subscription)
+    this.#resumeAll()
+  }
+
+  /** Matches wait until `work` is done. */
+  async withhold(work: () => Promise<void> | undefined): Promise<void> {
+    this.#withholdings++
+    try {
+      await work()
+    } finally {
+      this.#withholdings--
+    }
+    this.#resumeAll()
   }
 
   /** A slow handler sets the pace for all, until that leaves another with nothing to do. */
@@ -175,6 +183,29 @@ export class Dispatcher<M> {
     for (const member of this.#members.values()) member.isPassedOver ||= member.waiting.size > 0
     for (const delivery of deliveries) this.#take(delivery)
     return deliveries
+  }
+
+  /** One message each in turn, so that those that match the same ones share them. */
+  #resumeAll(): void {
+    for (let members = [...this.#members.values()]; members.length > 0; ) {
+      members = members.sort((a, b) => a.lastTurn - b.lastTurn).filter((member) => this.#pump(member, 1))
+    }
+  }
+
+  /** Returns whether it took the `most` that it may. */
+  #pump(member: Member<M>, most: number): boolean {
+    // A handler that settles at once would otherwise nest one call for each waiting message.
+    if (member.waiting.size === 0 || member.isPumping) return false
+    let taken = 0
+    member.isPumping = true
+    for (const delivery of member.waiting) {
+      if (taken === most || !this.#mayHand || member.subscription.room <= 0) break
+      this.#take(delivery)
+      this.#hand(member, delivery)
+      taken++
+    }
+    member.isPumping = false
+    return taken === most
   }
 
   #someWithRoom(test: (member: Member<M>) => boolean): boolean {

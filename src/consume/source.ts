@@ -30,6 +30,8 @@ export interface Lane {
   readonly unsettled: number
   /** The broker may not have applied its last settlements yet, so that closing would have to wait. */
   readonly isSettling?: boolean
+  /** Stopping and widening hold acknowledgements back. */
+  readonly defersAcks?: boolean
   /** What it adds to the broker's count of the queue's consumers. */
   readonly consumers: number
   /** Lets `size` more deliveries arrive. While `yielding`, other consumers are served first. */

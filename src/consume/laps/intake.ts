@@ -117,7 +117,7 @@ export class Intake<M> {
     this.#current ??= this.#source.openLane()
     this.#lanes.add(this.#current)
     this.#isYielding = this.#keeper.shouldYield
-    await this.#current.widen(size, this.#isYielding)
+    await this.#adjust((lane) => lane.widen(size, this.#isYielding))
     this.#window = size
     this.#arrivedInWindow = 0
     this.#heldAtWidening = this.#keeper.size
@@ -126,7 +126,7 @@ export class Intake<M> {
 
   /** Lets what is on its way arrive, and no more. */
   async pause(): Promise<void> {
-    await this.#current?.stop?.()
+    await this.#adjust((lane) => lane.stop?.())
     this.#window = 0
   }
 
@@ -156,6 +156,12 @@ export class Intake<M> {
 
   async close(): Promise<void> {
     await Promise.all([...this.#lanes].map((lane) => this.#close(lane)))
+  }
+
+  /** What a handler finished while its acknowledgement could not go out, a crash would repeat. */
+  #adjust(change: (lane: Lane) => Promise<void> | undefined): Promise<void> | undefined {
+    const lane = this.#current
+    return lane?.defersAcks ? this.#dispatcher.withhold(() => change(lane)) : lane && change(lane)
   }
 
   get #heldOnLane(): number {

@@ -1,7 +1,7 @@
 // When a lap ends, and how long the rest after it lasts. Times are in milliseconds.
 import type { Keeping } from '../keeping.ts'
 
-export const POLL = { holding: 100, forQuiet: 20, resting: 250 }
+export const POLL = { holding: 100, atFirst: 50, forQuiet: 20, resting: 250 }
 /** Well below the half hour after which RabbitMQ closes a channel that holds a delivery. */
 export const LONGEST_LAP = 240_000
 const LONGEST_LAP_IN_PLACE = 30_000
@@ -68,8 +68,10 @@ export class Pace {
   }
 
   /** Without counts a lap ends at the first quiet poll, which is worth putting off only while matches keep coming. */
-  get pollEvery(): number {
-    return this.#counts || this.#didMatch ? POLL.holding : POLL.forQuiet
+  pollEvery(age: number): number {
+    if (!this.#counts) return this.#didMatch ? POLL.holding : POLL.forQuiet
+    // Most laps in company are short, and others wait for their end. More laps of copying would cost more than they save.
+    return age < 1000 && this.#keeping?.copies !== 'all' ? POLL.atFirst : POLL.holding
   }
 
   /** How long a rest lasts although the queue looks as it was left. */

@@ -1,5 +1,5 @@
 import type { Delivery } from '../source.ts'
-import { type LapResult, type LapState, LONGEST_LAP } from './pace.ts'
+import { type LapResult, type LapState, LONGEST_LAP, type Pace } from './pace.ts'
 import { count, type Track } from './track.ts'
 
 /** Without counts, the queue is asked whether it has more when it falls quiet, and this often regardless. */
@@ -7,19 +7,19 @@ const ASK_EVERY = 1000
 
 /** Times a scan from the first message that it holds, to the nearest poll. */
 class Stopwatch {
-  readonly #pollEvery: number
+  readonly #pace: Pace
   readonly #began = performance.now()
   #lastPoll = this.#began
   #lastDelivery = this.#began
   #lastQuestion = this.#began
   #delivered = -1
 
-  constructor(pollEvery: number) {
-    this.#pollEvery = pollEvery
+  constructor(pace: Pace) {
+    this.#pace = pace
   }
 
   get untilPoll(): number {
-    return this.#lastPoll + this.#pollEvery - performance.now()
+    return this.#lastPoll + this.#pace.pollEvery(this.#lastPoll - this.#began) - performance.now()
   }
 
   get busy(): number {
@@ -50,7 +50,7 @@ export async function scan<M>(track: Track<M>): Promise<Pick<LapResult, 'hasMatc
   while (!wishes.stop && !keeper.isSpent && !(wishes.rescan && keeper.kept > 0)) {
     wishes.rescan = false
     const needsPolls = keeping && (keeper.kept > 0 || dispatcher.waiting > 0)
-    watch = needsPolls ? (watch ?? new Stopwatch(track.pace.pollEvery)) : undefined
+    watch = needsPolls ? (watch ?? new Stopwatch(track.pace)) : undefined
 
     if (watch && watch.untilPoll <= 0) {
       dispatcher.poll()
