@@ -55,9 +55,13 @@ export async function call<Name extends keyof Methods>(
   })
 }
 
-/** amqplib writes only once it has read all that has arrived, and a crash until then would repeat what was acknowledged. */
+/**
+ * amqplib writes only once it has read all that has arrived, and a crash until then would repeat what was acknowledged.
+ * But what a handler has published must go out first, or the crash would lose it.
+ */
 export function writeNow({ connection, ch }: RawChannel): void {
   const buffer = connection.channels[ch]?.buffer
+  if (connection.channels.some((other) => other && other.buffer !== buffer && other.buffer.readableLength > 0)) return
   const frames: Buffer[] = []
   for (let frame = buffer?.read(); frame; frame = buffer?.read()) frames.push(frame)
   if (frames.length > 0) connection.sendBytes(Buffer.concat(frames))

@@ -118,6 +118,7 @@ export class LinkEndpoint implements Endpoint<Message> {
     const laneOn = (connection: RawConnection) =>
       new LinkLane({
         connection,
+        main: this.#connection,
         sink,
         options: options as ReceiverOptions,
         closesForGood: () => !receiver.state.local_open && receiver.local.detach.closed,

@@ -44,6 +44,7 @@ export interface RawSession extends Session {
   options: Record<string, unknown>
   links: Record<string, unknown>
   incoming: { deliveries: { pop_if(test: () => boolean): number } }
+  outgoing: { next_pending_delivery: number; next_delivery_id: number }
   dispatch: Dispatch
   output(performative: Typed): void
   _process(): void
@@ -75,6 +76,9 @@ export type RawDelivery = { -readonly [Key in keyof Delivery]: Delivery[Key] }
 
 /** A broker attaches even a link that it refuses, but with no terminus, which rhea shows as a typed null. */
 export const isTerminus = (terminus: object | null | undefined): boolean => Boolean(terminus && 'described' in terminus)
+
+export const hasUnwrittenSends = ({ local_channel_map }: RawConnection): boolean =>
+  Object.values(local_channel_map).some(({ outgoing }) => outgoing.next_pending_delivery < outgoing.next_delivery_id)
 
 /** rhea opens a link or a session again when the broker's answer to opening it crosses our close. */
 export function stayClosed(endpoint: RawReceiver | RawSession): void {

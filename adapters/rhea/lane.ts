@@ -3,7 +3,15 @@ import { Alarm } from '../../src/consume/alarm.ts'
 import { Runs } from '../../src/consume/runs.ts'
 import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
 import { noteEncoded, sizeOf } from './encoded.ts'
-import { type Attach, type Context, isTerminus, nativeOf, type RawConnection, type RawReceiver } from './internals.ts'
+import {
+  type Attach,
+  type Context,
+  hasUnwrittenSends,
+  isTerminus,
+  nativeOf,
+  type RawConnection,
+  type RawReceiver,
+} from './internals.ts'
 import { isNotFound, OwnSession } from './own-session.ts'
 
 const DISPOSITION = 0x15
@@ -47,6 +55,8 @@ export class LinkDelivery implements Delivery<Message> {
 
 export interface LaneSetup {
   connection: RawConnection
+  /** The user's own connection, which `connection` is too unless it is a spare one. */
+  main: RawConnection
   options: ReceiverOptions
   sink: Sink<Message>
   onAttach(attach: Attach): void
@@ -153,9 +163,10 @@ export class LinkLane implements Lane {
 
   #onMessage(context: Context): void {
     this.#session.raw.incoming.deliveries.pop_if(always)
-    // Past a gap, waiting saves no frame, and a crash would repeat all that waits.
+    // Past a gap, waiting saves no frame, and a crash would repeat all that waits. But a handler's sends go first.
     const latest = this.#settled.at(-1)
-    if (latest?.outcome === Outcome.accepted && latest.id + 1 !== context.delivery?.id) this.#writeDispositions()
+    const isPastGap = latest?.outcome === Outcome.accepted && latest.id + 1 !== context.delivery?.id
+    if (isPastGap && !hasUnwrittenSends(this.#setup.main)) this.#writeDispositions()
     this.unsettled++
     this.#setup.sink.deliver(new LinkDelivery(context, this))
   }
