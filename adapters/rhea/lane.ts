@@ -20,8 +20,8 @@ const Outcome = { accepted: 0x24, released: 0x26 } as const
 const REJECTED = 0x25
 
 export class LinkDelivery implements Delivery<Message> {
-  readonly message: Message
-  readonly context: Context
+  message: Message
+  context: Context
   readonly lane: LinkLane
   readonly id: number
   readonly bytes: number
@@ -50,6 +50,11 @@ export class LinkDelivery implements Delivery<Message> {
   update(state: Typed | undefined): void {
     const code = state ? state.descriptor?.value : Outcome.accepted
     this.lane.settle(this, code === Outcome.accepted || code === Outcome.released ? code : (state as Typed))
+  }
+
+  /** rhea's own delivery leads here, and V8 may have put that where only a full collection frees what it leads to. */
+  dropMessage(): void {
+    this.message = this.context = undefined as never
   }
 }
 
@@ -134,6 +139,7 @@ export class LinkLane implements Lane {
     if (delivery.outcome === undefined) {
       this.unsettled--
       if (!delivery.context.delivery?.remote_settled) this.#settled.push(delivery)
+      delivery.dropMessage()
       this.#writeWithCredit()
     }
     delivery.outcome = outcome

@@ -1,4 +1,5 @@
 import { deepEqual } from 'node:assert/strict'
+import { median } from '../support/measure.ts'
 import { elapsed, exactly, judged, type Section, size, table, times } from '../support/report.ts'
 import { onRabbit, type Path, SHARED } from './support/paths.ts'
 import { Queue } from './support/queue.ts'
@@ -8,6 +9,8 @@ const DEPTHS = [20_000, 100_000, 200_000]
 /** stompjs parses a frame byte by byte, so it gets fewer. */
 const LARGE = { depth: 2000, depthOverStomp: 400, bytes: 1e6 }
 const BOUNDED = 250e6
+/** stompjs is slow, and as steady as its parser. */
+const roundsFor = ({ path }: Case): number => (path.protocol === 'stomp' ? 1 : 3)
 
 interface Case {
   path: Path
@@ -40,11 +43,18 @@ async function scan({ path, takesTenth, isBare }: Case, depth: number, bytes: nu
   return { time, peakMemory, cell: `${elapsed(time)}, ${size(liveMemory)}` }
 }
 
+async function medianScan(each: Case, depth: number): ReturnType<typeof scan> {
+  const scans: Awaited<ReturnType<typeof scan>>[] = []
+  while (scans.length < roundsFor(each)) scans.push(await scan(each, depth, 100))
+  const middle = median(scans.map(({ time }) => time))
+  return scans.find(({ time }) => time === middle) as (typeof scans)[number]
+}
+
 export const run: Section = async () => {
   const byDepth = []
   for (const each of CASES) {
     const scans = []
-    for (const depth of DEPTHS) scans.push({ depth, ...(await scan(each, depth, 100)) })
+    for (const depth of DEPTHS) scans.push({ depth, ...(await medianScan(each, depth)) })
     const costs = scans.map(({ time, depth }) => time / depth)
     const growths = costs.slice(0, -1).map((cost) => times((costs.at(-1) as number) / cost))
     byDepth.push([
