@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib'
 import { execa } from 'execa'
 import { build, type Rolldown } from 'vite'
 import { bundle, ROOT } from './support/built.ts'
-import { median } from './support/measure.ts'
+import { median, repeated } from './support/measure.ts'
 import { elapsed, judged, type Section, size, table } from './support/report.ts'
 
 const ROUNDS = 11
@@ -54,8 +54,7 @@ export const run: Section = async () => {
   const directory = await bundle({ index: 'src/index.ts', ...Object.fromEntries(adapters) })
   const imports = []
   for (const [name, client] of Object.entries(CLIENTS)) {
-    const rounds: [number, number][] = []
-    while (rounds.length < ROUNDS) rounds.push(await importTimes(client, join(directory, `${name}.mjs`)))
+    const rounds = await repeated(ROUNDS, () => importTimes(client, join(directory, `${name}.mjs`)))
     const added = median(rounds.map(([, adapter]) => adapter))
     imports.push([
       `jms-selector/${name}`,

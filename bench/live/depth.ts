@@ -1,5 +1,5 @@
 import { deepEqual } from 'node:assert/strict'
-import { median } from '../support/measure.ts'
+import { median, repeated } from '../support/measure.ts'
 import { elapsed, exactly, judged, type Section, size, table, times } from '../support/report.ts'
 import { onRabbit, type Path, SHARED } from './support/paths.ts'
 import { Queue } from './support/queue.ts'
@@ -44,8 +44,7 @@ async function scan({ path, takesTenth, isBare }: Case, depth: number, bytes: nu
 }
 
 async function medianScan(each: Case, depth: number): ReturnType<typeof scan> {
-  const scans: Awaited<ReturnType<typeof scan>>[] = []
-  while (scans.length < roundsFor(each)) scans.push(await scan(each, depth, 100))
+  const scans = await repeated(roundsFor(each), () => scan(each, depth, 100))
   const middle = median(scans.map(({ time }) => time))
   return scans.find(({ time }) => time === middle) as (typeof scans)[number]
 }

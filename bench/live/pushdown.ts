@@ -1,7 +1,7 @@
 import { deepEqual, equal } from 'node:assert/strict'
 import { subscribe } from 'node:diagnostics_channel'
 import type { Socket } from 'node:net'
-import { median } from '../support/measure.ts'
+import { median, repeated } from '../support/measure.ts'
 import { elapsed, exactly, type Section, size, table, times } from '../support/report.ts'
 import { versionsOf } from './support/brokers.ts'
 import { clientFor } from './support/built-clients.ts'
@@ -45,9 +45,10 @@ async function takeMatches(path: Path, pushdown: 'require' | 'never'): Promise<{
 export const run: Section = async () => {
   const rows = []
   for (const path of [...ON_ARTEMIS, onRabbit('amqp10', 'stream')]) {
-    const rounds: Record<'pushed' | 'local', Awaited<ReturnType<typeof takeMatches>>>[] = []
-    while (rounds.length < ROUNDS)
-      rounds.push({ pushed: await takeMatches(path, 'require'), local: await takeMatches(path, 'never') })
+    const rounds = await repeated(ROUNDS, async () => ({
+      pushed: await takeMatches(path, 'require'),
+      local: await takeMatches(path, 'never'),
+    }))
     const cells = (measure: 'time' | 'bytes', format: (value: number) => string): string[] => {
       const pushed = median(rounds.map((round) => round.pushed[measure]))
       const local = median(rounds.map((round) => round.local[measure]))

@@ -1,4 +1,4 @@
-import { median } from '../support/measure.ts'
+import { median, repeated } from '../support/measure.ts'
 import { elapsed, exactly, figure, judged, percent, type Section, size, table, times } from '../support/report.ts'
 import { versionsOf } from './support/brokers.ts'
 import { type Path, SHARED } from './support/paths.ts'
@@ -25,9 +25,6 @@ async function inTurn<In, Out>(inputs: In[], work: (input: In) => Promise<Out>):
   return results
 }
 
-const repeated = <Out>(work: () => Promise<Out>, length = ROUNDS): Promise<Out[]> =>
-  inTurn(Array.from({ length }), work)
-
 async function compareStrategies(scenario: typeof alone): Promise<string> {
   const rows = await inTurn(Object.entries(STRATEGIES), async ([strategy, name]) => {
     const outcomes = await inTurn(SHARED, (path) => scenario(path, strategy as keyof typeof STRATEGIES))
@@ -40,13 +37,13 @@ async function measure(path: Path, quiet: Awaited<ReturnType<typeof idle>>) {
   return {
     path,
     quiet,
-    threes: await repeated(() => threeWays(path, 'selector')),
-    kills: await repeated(() => withKills(path), KILL_ROUNDS),
-    backlogs: await repeated(async () => ({
+    threes: await repeated(ROUNDS, () => threeWays(path, 'selector')),
+    kills: await repeated(KILL_ROUNDS, () => withKills(path)),
+    backlogs: await repeated(ROUNDS, async () => ({
       ...(await behindBacklog(path, 'selector')),
       plain: (await behindBacklog(path, 'drop')).time,
     })),
-    late: await repeated(() => lateJoiner(path)),
+    late: await repeated(ROUNDS, () => lateJoiner(path)),
     holding: await newMatches(path, 'holding'),
     resting: await newMatches(path, 'resting'),
   }

@@ -1,6 +1,6 @@
 import { equal } from 'node:assert/strict'
 import { loadBuilt } from '../support/built.ts'
-import { median } from '../support/measure.ts'
+import { median, repeated } from '../support/measure.ts'
 import { elapsed, exactly, judged, type Section, table, times } from '../support/report.ts'
 import { versionsOf } from './support/brokers.ts'
 import { clientFor } from './support/built-clients.ts'
@@ -21,9 +21,7 @@ async function timeOf(work: () => Promise<unknown>): Promise<number> {
 }
 
 async function medianOf(rounds: number, measure: () => Promise<number>): Promise<number> {
-  const samples: number[] = []
-  while (samples.length < rounds) samples.push(await measure())
-  return median(samples)
+  return median(await repeated(rounds, measure))
 }
 
 /** The first subscription of a connected client. With no selector, the client is bare. */

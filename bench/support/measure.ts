@@ -21,6 +21,13 @@ export function race(contenders: (() => unknown)[], { rounds = 20, warmUp = 5 }:
   return best
 }
 
+/** The results of so many runs, one after the other. */
+export async function repeated<Result>(rounds: number, work: () => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = []
+  while (results.length < rounds) results.push(await work())
+  return results
+}
+
 /** One run, in nanoseconds. */
 export function timed(work: () => unknown): number {
   const start = process.hrtime.bigint()

@@ -7,6 +7,8 @@ import { until } from './until.ts'
 import { Worker } from './worker.ts'
 import type { Job } from './worker-main.ts'
 
+type Strategy = Exclude<Job['strategy'], 'hold'>
+
 export interface Outcome {
   /** Wanted messages that a handler got, each counted once. */
   found: number
@@ -53,7 +55,7 @@ async function audit(queue: Queue, running: Worker[], killed: Worker[] = []): Pr
   }
 }
 
-async function runToEnd(queue: Queue, workers: Worker[], strategy: Job['strategy'], wanted: number): Promise<void> {
+async function runToEnd(queue: Queue, workers: Worker[], strategy: Strategy, wanted: number): Promise<void> {
   const deadline = performance.now() + REQUEUE_FOR
   const delivered = async () =>
     sum((await Promise.all(workers.map((worker) => worker.ask('report')))).map((status) => status.delivered))
@@ -62,14 +64,13 @@ async function runToEnd(queue: Queue, workers: Worker[], strategy: Job['strategy
   const isDone = {
     selector: async () => hasFoundAll() && (await delivered()) >= queue.sent,
     drop: async () => (await delivered()) >= queue.sent,
-    hold: async () => (await delivered()) >= queue.sent,
     requeue: () => hasFoundAll() || performance.now() > deadline,
   }
   await until(isDone[strategy], `the end of the queue over ${queue.path.label}`)
 }
 
 /** One consumer wants every tenth of 2,000. */
-export async function alone(path: Path, strategy: Job['strategy']): Promise<Outcome> {
+export async function alone(path: Path, strategy: Strategy): Promise<Outcome> {
   await using queue = await filled(path, 2000, 10)
   await using worker = await Worker.spawn(queue, { strategy, kinds: ['0'] })
   await runToEnd(queue, [worker], strategy, 200)
@@ -85,7 +86,7 @@ export async function alone(path: Path, strategy: Job['strategy']): Promise<Outc
 }
 
 /** Three processes each want their own third of 3,000. */
-export async function threeWays(path: Path, strategy: Job['strategy']): Promise<Outcome> {
+export async function threeWays(path: Path, strategy: Strategy): Promise<Outcome> {
   await using queue = await filled(path, 3000, 3)
   const workers = await Promise.all(['0', '1', '2'].map((kind) => Worker.spawn(queue, { strategy, kinds: [kind] })))
   await runToEnd(queue, workers, strategy, 3000)
