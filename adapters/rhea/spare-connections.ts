@@ -1,4 +1,4 @@
-import { deferred } from '../../src/consume/alarm.ts'
+import { Alarm } from '../../src/consume/alarm.ts'
 import { stateOf } from '../../src/consume/hidden.ts'
 import { randomId } from '../../src/consume/random-id.ts'
 import type { RawConnection } from './internals.ts'
@@ -51,13 +51,13 @@ export class SpareConnections {
     // A broker may allow each container id one connection.
     const options = { ...main.options, id: undefined, container_id: randomId(), reconnect: false } as never
     const connection = main.container.create_connection(options) as RawConnection
-    const answer = deferred()
+    const answer = new Alarm()
     connection.dispatch = (event) => {
-      if (event === 'connection_open') answer.resolve()
+      if (event === 'connection_open') answer.ring()
       else if (/^(connection_|disconnected|(protocol_)?error)/.test(event) && this.#open.has(connection)) {
         const wasInUse = OwnSession.countOn(connection) > 0
         this.#end(connection)
-        answer.resolve()
+        answer.ring()
         if (wasInUse) this.#onLost()
       }
       return true
@@ -68,9 +68,7 @@ export class SpareConnections {
     connection.socket.setNoDelay?.(true)
     this.#open.add(connection)
     sparesOf(main).add(this)
-    const timer = setTimeout(answer.resolve, PATIENCE)
-    await answer.promise
-    clearTimeout(timer)
+    await answer.wait(PATIENCE)
     // A list of hosts may name unrelated brokers.
     if (connection.is_open() && connection.properties?.cluster_name === main.properties?.cluster_name) return connection
     this.#end(connection)

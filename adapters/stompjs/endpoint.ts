@@ -127,12 +127,8 @@ export class StompEndpoint implements Endpoint<IMessage> {
       const openSpareLane = async () => {
         if (!connection.hasRoomForAnother) return undefined
         const lane = openLane()
-        return lane
-          .connect(() => false)
-          .then(
-            () => lane,
-            () => undefined,
-          )
+        const connected = await lane.connect(() => false).catch(ignore)
+        return connected ? lane : undefined
       }
       return { ...source, window, openLane, openSpareLane }
     }

@@ -3,11 +3,13 @@ import type { Delivery, Lane } from '../source.ts'
 
 /** All that it takes to return deliveries to their places: their ids, by lane. The messages themselves are let go. */
 export class Places {
-  size = 0
   readonly #byLane = new Map<Lane, Runs>()
 
+  get size(): number {
+    return [...this.#byLane.values()].reduce((sum, { size }) => sum + size, 0)
+  }
+
   add({ lane, id }: Delivery<unknown>): void {
-    this.size++
     if (!this.#byLane.get(lane)?.add(id)) this.#byLane.set(lane, Runs.of(id))
   }
 
