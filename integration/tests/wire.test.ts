@@ -11,6 +11,7 @@ import {
   collector,
   describeBroker,
   describePairs,
+  expectCounts,
   pairs,
   protocolsOf,
   useBroker,
@@ -228,6 +229,22 @@ describeBroker('rabbitmq', () => {
       'low',
       'string',
     ])
+  })
+
+  test('Web STOMP takes bursts that it has to throttle from a client that sends no heartbeats', async () => {
+    const live = useBroker('rabbitmq')
+    const queue = await live.queue()
+    // Compression would slow the frames down.
+    const webSocketFactory = () => new WebSocket(live.details.stompUrl, ['v12.stomp'], { perMessageDeflate: false })
+    const client = await live.stomp({ webSocketFactory })
+    const { destination } = queue.stomp
+    for (let burst = 0; burst < 3; burst++) {
+      await withReceipt(client, (headers) => {
+        for (let count = 1; count < 10_000; count++) client.publish({ destination })
+        client.publish({ destination, headers })
+      })
+    }
+    await expectCounts(live, queue, { messageCount: 30_000 })
   })
 
   test.each(protocolsOf.rabbitmq)('a second delivery is counted over %s', async (protocol) => {

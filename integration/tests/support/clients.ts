@@ -11,6 +11,8 @@ export function stompClient(broker: BrokerDetails, config: StompConfig = {}): Cl
   return new Client({
     webSocketFactory: () => new WebSocket(broker.stompUrl, ['v12.stomp']),
     reconnectDelay: 0,
+    // RabbitMQ's watch on them crashes when it throttles a burst of SEND frames, which closes the socket.
+    ...(broker.name === 'rabbitmq' && { heartbeatOutgoing: 0 }),
     ...config,
     connectHeaders: { login: broker.username, passcode: broker.password, ...config.connectHeaders },
   })
