@@ -6,7 +6,7 @@ import { type Comparison, type Expression, typeOf } from '../syntax/tree.ts'
 import { type Check, isGroup, type Leaf } from './check.ts'
 import type { Predicate } from './closures.ts'
 import { type Scope, truthOf } from './interpret.ts'
-import { asMethod, matchesPattern } from './like.ts'
+import { ANY, asMethod, matchesPattern, middleFits, type Pattern } from './like.ts'
 import { interned, type MessageView, ownProperty, restored } from './message-view.ts'
 import { asBoolean, calculate, compare, within } from './operations.ts'
 import { isListed, LONGEST_CHAIN, toList } from './string-list.ts'
@@ -19,6 +19,7 @@ const HELPERS = {
   within,
   isListed,
   matchesPattern,
+  middleFits,
   ownProperty,
   restored,
   none: { __proto__: null },
@@ -27,6 +28,8 @@ const HELPERS = {
 const SIZE_LIMIT = 200
 /** V8 copies a slice up to this length, and comparing the copy beats `startsWith`. */
 const LONGEST_COPY = 12
+/** Up to this size, each character at a pattern's two ends gets a comparison of its own. */
+const UNROLLED_SIZE = 40
 
 type Factory = (...constants: unknown[]) => unknown
 // Views share no code, so that each function meets one kind of message.
@@ -94,7 +97,7 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
   function textTest(leaf: Leaf & { kind: 'in' | 'like' }): string {
     if (leaf.kind === 'like') {
       const method = asMethod(leaf.pattern)
-      if (!method) return `matchesPattern(${constant(leaf.pattern)},v)`
+      if (!method) return patternTest(leaf.pattern)
       const text = constant(method[1])
       if (method[0] === 'includes' || method[1].length > LONGEST_COPY) return `v.${method[0]}(${text})`
       return `v.slice(${method[0] === 'endsWith' ? '-' : '0,'}${text}.length)===${text}`
@@ -104,6 +107,25 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
     // The first character turns most other strings away without a call.
     const equal = values.map((value) => `c===${constant(value ? value.charCodeAt(0) : -1)}&&v===${constant(value)}`)
     return `c=v.length?v.charCodeAt(0):-1,${equal.join('||')}`
+  }
+
+  /** While each `_` at the two ends meets one code unit, every character there has a fixed place. */
+  function patternTest(pattern: Pattern): string {
+    const whole = constant(pattern)
+    const general = `matchesPattern(${whole},v)`
+    const head = pattern[0].points
+    const tail = pattern.slice(1).at(-1)?.points ?? []
+    const ends = [...head, ...tail]
+    if (size + ends.length > UNROLLED_SIZE || ends.some((point) => point >= 0xd800)) return general
+    let guards = ''
+    let quick = ''
+    for (const [at, point] of ends.entries()) {
+      const unit = `v.charCodeAt(${at < head.length ? at : `c+${at - head.length}`})`
+      if (point === ANY) guards += `${unit}<0xd800&&`
+      else quick += `${unit}===${constant(point)}&&`
+    }
+    quick += pattern.length > 1 ? `middleFits(${whole},v,${head.length},c)` : `c===${head.length}`
+    return `(c=v.length-${tail.length})>=${head.length}&&(${guards}1?${quick}:${general})`
   }
 
   /** Doubles do the work while every value is one and no result needs more digits. Otherwise the operations do. */

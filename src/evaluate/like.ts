@@ -12,7 +12,7 @@ interface Piece {
   locator?: RegExp
 }
 
-const ANY = -1
+export const ANY = -1
 const LONG_VALUE = 1000
 
 /** A LIKE pattern, as the pieces that `%` separates. There is always one. */
@@ -113,7 +113,7 @@ function locatorOf(piece: Piece): RegExp {
 /** Anchors both ends, then takes each middle piece at its leftmost place, so that nothing is tried twice. */
 export function matchesPattern(pattern: Pattern, value: string): boolean {
   const last = pattern.length - 1
-  let at = matchAt(pattern[0], value, 0)
+  const at = matchAt(pattern[0], value, 0)
   if (at < 0 || !last) return at === value.length
   const tail = pattern[last] as Piece
   let tailStart = value.length
@@ -123,7 +123,12 @@ export function matchesPattern(pattern: Pattern, value: string): boolean {
       tailStart--
     }
   }
-  if (matchAt(tail, value, tailStart) < 0) return false
-  for (let index = 1; index < last && at >= 0; index++) at = find(pattern[index] as Piece, value, at)
-  return at >= 0 && at <= tailStart
+  return matchAt(tail, value, tailStart) >= 0 && middleFits(pattern, value, at, tailStart)
+}
+
+/** Whether the pieces between the two ends are found, in order, in this part of the value. */
+export function middleFits(pattern: Pattern, value: string, start: number, end: number): boolean {
+  let at = start
+  for (let index = 1; index < pattern.length - 1 && at >= 0; index++) at = find(pattern[index] as Piece, value, at)
+  return at >= 0 && at <= end
 }
