@@ -1,4 +1,4 @@
-import { type Check, isGroup, type Leaf } from './check.ts'
+import { type Check, type Group, isGroup, type Leaf } from './check.ts'
 import { type Scope, truthOf } from './interpret.ts'
 import { asMethod, matchesPattern, type Pattern } from './like.ts'
 import { interned, type Reader } from './message-view.ts'
@@ -9,33 +9,58 @@ export type Predicate<M> = (message: M) => boolean
 
 /** The evaluator that generates no code. */
 export function toClosure<M>(check: Check, scope: Scope<M>): Predicate<M> {
-  if (isGroup(check)) {
-    return groupClosure(
-      check.kind === 'any',
-      check.checks.map((part) => toClosure(part, scope)),
-    )
-  }
+  if (isGroup(check)) return groupClosure(check, scope)
   const { inverted } = check
   if (check.kind === 'general') {
     const truth = truthOf(check.node, scope)
     return (message) => truth(message) === !inverted
   }
   const read = scope.read(check.name)
-  const test = leafClosure(check, read, scope.convert)
-  return inverted ? (message) => !test(message) && read(message) != null : test
+  if (check.kind === 'null') return nullClosure(read, inverted)
+  return inverted
+    ? failsClosure(read, leafClosure(check, itself, scope.convert))
+    : leafClosure(check, read, scope.convert)
 }
 
-function groupClosure<M>(deciding: boolean, parts: Predicate<M>[]): Predicate<M> {
+/** Stands in for a read that has been made already, since reading is most of the work. */
+const itself: Reader<unknown> = (value) => value
+
+function onValue<M>(read: Reader<M>, test: Predicate<unknown>): Predicate<M> {
+  return (message) => test(read(message))
+}
+
+function nullClosure<M>(read: Reader<M>, inverted: boolean): Predicate<M> {
+  return (message) => (read(message) == null) !== inverted
+}
+
+function failsClosure<M>(read: Reader<M>, test: Predicate<unknown>): Predicate<M> {
+  return (message) => {
+    const value = read(message)
+    return value != null && !test(value)
+  }
+}
+
+function groupClosure<M>({ kind, checks }: Group, scope: Scope<M>): Predicate<M> {
+  const first = checks[0] as Check
+  if (checks.length === 1) return toClosure(first, scope)
+  const readingBy = <T>(inner: Scope<T>) =>
+    joined(
+      kind === 'any',
+      checks.map((part) => toClosure(part, inner)),
+    )
+  const isOnOneName = 'name' in first && checks.every((part) => 'name' in part && part.name === first.name)
+  return isOnOneName ? onValue(scope.read(first.name), readingBy({ ...scope, read: () => itself })) : readingBy(scope)
+}
+
+function joined<M>(deciding: boolean, parts: Predicate<M>[]): Predicate<M> {
   return (message) => {
     for (let at = 0; at < parts.length; at++) if ((parts[at] as Predicate<M>)(message) === deciding) return deciding
     return !deciding
   }
 }
 
-function leafClosure<M>(leaf: Leaf, read: Reader<M>, convert: boolean): Predicate<M> {
+function leafClosure<M>(leaf: Exclude<Leaf, { kind: 'null' }>, read: Reader<M>, convert: boolean): Predicate<M> {
   switch (leaf.kind) {
-    case 'null':
-      return (message) => read(message) == null
     case 'boolean': {
       const { value } = leaf
       return (message) => asBoolean(read(message), convert) === value
@@ -44,7 +69,7 @@ function leafClosure<M>(leaf: Leaf, read: Reader<M>, convert: boolean): Predicat
       const { low, high } = leaf
       return (message) => {
         const value = read(message)
-        return typeof value === 'number' ? value >= low && value <= high : within(value, low, high, convert)
+        return typeof value === 'number' ? (+(value >= low) & +(value <= high)) > 0 : within(value, low, high, convert)
       }
     }
     case 'in':

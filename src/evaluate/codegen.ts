@@ -3,13 +3,14 @@
  * of one structure share one optimised function. Of a user's text, only names made of `\w` ever stand in the source.
  */
 import { type Comparison, type Expression, typeOf } from '../syntax/tree.ts'
-import { type Check, isGroup, type Leaf } from './check.ts'
+import { type Check, type Group, isGroup, type Leaf } from './check.ts'
 import type { Predicate } from './closures.ts'
+import { textTest } from './codegen-text.ts'
 import { type Scope, truthOf } from './interpret.ts'
-import { ANY, asMethod, matchesPattern, middleFits, type Pattern } from './like.ts'
+import { matchesPattern, middleFits } from './like.ts'
 import { interned, type MessageView, ownProperty, restored } from './message-view.ts'
 import { asBoolean, calculate, compare, within } from './operations.ts'
-import { isListed, LONGEST_CHAIN, toList } from './string-list.ts'
+import { isListed } from './string-list.ts'
 import { ViewCache } from './view-cache.ts'
 
 const HELPERS = {
@@ -26,8 +27,6 @@ const HELPERS = {
 }
 /** A function with more reads and constants than this is too large for the optimiser to pay. */
 const SIZE_LIMIT = 200
-/** V8 copies a slice up to this length, and comparing the copy beats `startsWith`. */
-const LONGEST_COPY = 12
 /** Up to this size, each character at a pattern's two ends gets a comparison of its own. */
 const UNROLLED_SIZE = 40
 
@@ -51,6 +50,7 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
   if (!isAllowed()) return undefined
   const { convert } = scope
   const constants: unknown[] = []
+  const held: { name: string; holder: string }[] = []
   let locals = ''
   let size = 0
   let readsProperties = false
@@ -65,10 +65,21 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
     return `t${size}`
   }
 
+  /** The first read of a name on the way here leaves its value in a local, for the later ones. */
   function read(name: string): string {
+    const known = held.find((entry) => entry.name === name)
+    if (known) {
+      size++
+      return known.holder
+    }
+    const holder = local()
+    held.push({ name, holder })
+    return `${holder}=${lookUp(name)}`
+  }
+
+  function lookUp(name: string): string {
     const reader = view.reader(name)
     if (reader) return `${constant(reader)}(m)`
-    size++
     readsProperties = true
     const key = /^\w{1,64}$/.test(name) ? `"${name}"` : constant(name)
     // The optimiser folds the look at the prototype away, and undoes that if someone adds the name to it.
@@ -90,42 +101,8 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
         return `(typeof v=="number"?${bounds}:v!=null&&within(v,${low},${high},${convert}))`
       }
       default:
-        return `typeof v=="string"&&${leaf.negated ? '!' : ''}(${textTest(leaf)})`
+        return `typeof v=="string"&&${leaf.negated ? '!' : ''}(${textTest(leaf, constant, UNROLLED_SIZE - size)})`
     }
-  }
-
-  function textTest(leaf: Leaf & { kind: 'in' | 'like' }): string {
-    if (leaf.kind === 'like') {
-      const method = asMethod(leaf.pattern)
-      if (!method) return patternTest(leaf.pattern)
-      const text = constant(method[1])
-      if (method[0] === 'includes' || method[1].length > LONGEST_COPY) return `v.${method[0]}(${text})`
-      return `v.slice(${method[0] === 'endsWith' ? '-' : '0,'}${text}.length)===${text}`
-    }
-    const { values } = leaf
-    if (values.length > LONGEST_CHAIN) return `isListed(${constant(toList(values))},v)`
-    // The first character turns most other strings away without a call.
-    const equal = values.map((value) => `c===${constant(value ? value.charCodeAt(0) : -1)}&&v===${constant(value)}`)
-    return `c=v.length?v.charCodeAt(0):-1,${equal.join('||')}`
-  }
-
-  /** While each `_` at the two ends meets one code unit, every character there has a fixed place. */
-  function patternTest(pattern: Pattern): string {
-    const whole = constant(pattern)
-    const general = `matchesPattern(${whole},v)`
-    const head = pattern[0].points
-    const tail = pattern.slice(1).at(-1)?.points ?? []
-    const ends = [...head, ...tail]
-    if (size + ends.length > UNROLLED_SIZE || ends.some((point) => point >= 0xd800)) return general
-    let guards = ''
-    let quick = ''
-    for (const [at, point] of ends.entries()) {
-      const unit = `v.charCodeAt(${at < head.length ? at : `c+${at - head.length}`})`
-      if (point === ANY) guards += `${unit}<0xd800&&`
-      else quick += `${unit}===${constant(point)}&&`
-    }
-    quick += pattern.length > 1 ? `middleFits(${whole},v,${head.length},c)` : `c===${head.length}`
-    return `(c=v.length-${tail.length})>=${head.length}&&(${guards}1?${quick}:${general})`
   }
 
   /** Doubles do the work while every value is one and no result needs more digits. Otherwise the operations do. */
@@ -157,9 +134,21 @@ export function generate<M>(root: Check, view: MessageView<M>, scope: Scope<M>):
     return `(${reads}(${guards}1?${quick}:${exact})===${wanted})`
   }
 
+  function group({ kind, checks }: Group): string {
+    let surelyRead = 0
+    const parts = checks.map((check, at) => {
+      const part = emit(check)
+      if (at === 0) surelyRead = held.length
+      return part
+    })
+    // Only the first part is sure to have run by the time that the group has its answer.
+    held.length = surelyRead
+    return `(${parts.join(kind === 'all' ? '&&' : '||')})`
+  }
+
   function emit(check: Check): string {
     if (size > SIZE_LIMIT) return ''
-    if (isGroup(check)) return `(${check.checks.map(emit).join(check.kind === 'all' ? '&&' : '||')})`
+    if (isGroup(check)) return group(check)
     if (check.kind !== 'general') {
       return `(v=${read(check.name)},${check.inverted ? `v!=null&&!(${test(check)})` : test(check)})`
     }

@@ -56,6 +56,7 @@ export function compare(
   convertLeft: boolean,
   convertRight: boolean,
 ): Truth {
+  if (typeof left === 'number' && typeof right === 'number') return isOrdered(operator, left, right)
   if (left == null || right == null) return null
   if (operator === '=' || operator === '<>') {
     if (typeof left === 'string' && typeof right === 'string') return (left === right) === (operator === '=')
@@ -67,8 +68,11 @@ export function compare(
   }
   const a = asNumber(left, convertLeft)
   const b = asNumber(right, convertRight)
-  if (a === undefined || b === undefined) return false
-  // JavaScript orders a bigint against a double exactly.
+  return a !== undefined && b !== undefined && isOrdered(operator, a, b)
+}
+
+/** JavaScript orders a bigint against a double exactly. */
+function isOrdered(operator: ComparisonOperator, a: Numeric, b: Numeric): boolean {
   if (operator === '<') return a < b
   if (operator === '>') return a > b
   if (operator === '<=') return a <= b
