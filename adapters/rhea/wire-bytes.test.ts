@@ -18,7 +18,9 @@ test('an entry is found behind values of every shape', () => {
   const bytes = rhea.message.encode({ message_annotations: { flag: 'other' }, application_properties, body: 'flag' })
   expect(bytes[findEntry(bytes, Section.applicationProperties, 'flag')]).toBe(0x56)
   expect(bytes[findEntry(bytes, Section.annotations, 'flag')]).toBe(0xa1)
-  expect(findEntry(bytes, Section.applicationProperties, 'missing')).toBeUndefined()
+  expect(bytes[findEntry(bytes, Section.applicationProperties, 'flág') + 1]).toBe(5)
+  for (const missing of ['missing', 'fla', 'flagV', 'flá'])
+    expect(findEntry(bytes, Section.applicationProperties, missing)).toBeUndefined()
 })
 
 test('a section may be named by its symbol', () => {

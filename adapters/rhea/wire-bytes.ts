@@ -17,21 +17,27 @@ const lengthWidth = (code: number): number => (code & 0x10 ? 4 : 1)
 function skip(bytes: Buffer, at: number): number {
   const code = bytes[at] as number
   if (code === 0) return skip(bytes, skip(bytes, at + 1))
-  const width = FIXED_WIDTHS[(code >> 4) - 4]
-  if (width !== undefined) return at + 1 + width
-  return at + 1 + lengthWidth(code) + bytes.readUIntBE(at + 1, lengthWidth(code))
+  if (code < 0xa0) return at + 1 + (FIXED_WIDTHS[(code >> 4) - 4] as number)
+  return lengthWidth(code) === 1 ? at + 2 + (bytes[at + 1] as number) : at + 5 + bytes.readUInt32BE(at + 1)
 }
 
-/** The content of a string or a symbol that ends at `end`. */
-const textAt = (bytes: Buffer, at: number, end: number): string =>
-  bytes.toString('utf8', at + 1 + lengthWidth(bytes[at] as number), end)
+/** Whether a string or a symbol that ends at `end` is this text. Decoding it would take most of a search's time. */
+function isText(bytes: Buffer, at: number, end: number, text: string): boolean {
+  const start = at + 1 + lengthWidth(bytes[at] as number)
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index)
+    if (code > 127) return bytes.toString('utf8', start, end) === text
+    if (code !== bytes[start + index]) return false
+  }
+  return end - start === text.length
+}
 
 /** The list or map that is a section's value. */
 function findSection(bytes: Buffer, section: SectionCode): number | undefined {
   for (let at = 0; at < bytes.length; at = skip(bytes, at)) {
     const value = skip(bytes, at + 1)
     const isSymbol = (bytes[at + 1] as number) >= 0xa0
-    if (isSymbol ? textAt(bytes, at + 1, value) === SYMBOLIC[section] : bytes[value - 1] === section) return value
+    if (isSymbol ? isText(bytes, at + 1, value, SYMBOLIC[section]) : bytes[value - 1] === section) return value
   }
   return undefined
 }
@@ -51,11 +57,9 @@ export function findEntry(bytes: Buffer, section: SectionCode, name: string): nu
   const map = findSection(bytes, section)
   if (map === undefined) return undefined
   const end = skip(bytes, map)
-  const nameLength = Buffer.byteLength(name)
   for (let key = firstItem(bytes, map); key < end; ) {
     const value = skip(bytes, key)
-    const keyLength = value - key - 1 - lengthWidth(bytes[key] as number)
-    if (keyLength === nameLength && textAt(bytes, key, value) === name) return value
+    if (isText(bytes, key, value, name)) return value
     key = skip(bytes, value)
   }
   return undefined
