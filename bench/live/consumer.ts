@@ -1,5 +1,5 @@
 import { equal } from 'node:assert/strict'
-import { median } from '../support/measure.ts'
+import { median, medianInterval } from '../support/measure.ts'
 import { elapsed, judged, percent, type Section, size, table } from '../support/report.ts'
 import { versionsOf } from './support/brokers.ts'
 import { clientFor, PREFETCH } from './support/built-clients.ts'
@@ -8,7 +8,7 @@ import { ON_ARTEMIS, type Path, SHARED } from './support/paths.ts'
 import { Queue } from './support/queue.ts'
 import { until } from './support/until.ts'
 
-const ROUNDS = 21
+const ROUNDS = 81
 const BODY_BYTES = [100, 32_000]
 /** Milliseconds that emptying the queue should take. The warm-up finds the count for it. */
 const ROUND_TIME = 200
@@ -75,20 +75,21 @@ async function raceOn(queue: Queue, bytes: number, contenders: Contender[]): Pro
   return costs
 }
 
+function verdictOn(shares: number[]): string {
+  const [low, high] = medianInterval(shares).map(percent)
+  return judged(`${percent(median(shares))} (${low} to ${high})`, median(shares) >= 0.95)
+}
+
 async function compare(path: Path, bytes: number): Promise<(string | number)[]> {
   await using queue = await Queue.create(path, { bytes, isPersistent: false })
   const contenders = path.broker === 'artemis' ? [BARE, WRAPPED, BARE_FILTERED] : [BARE, WRAPPED]
   const [bare = [], wrapped = [], filtered] = await raceOn(queue, bytes, contenders)
   const sharesOf = (other: Cost[]) => other.map(({ time }, round) => time / (wrapped[round] as Cost).time)
-  const verdictOn = (shares: number[]) => judged(percent(median(shares)), median(shares) >= 0.95)
-  const shares = sharesOf(bare).sort((a, b) => a - b)
-  const quarter = ROUNDS >> 2
   return [
     path.label,
     size(bytes),
     1000 / median(bare.map(({ time }) => time)),
-    verdictOn(shares),
-    `${percent(shares[quarter] as number)} to ${percent(shares.at(-1 - quarter) as number)}`,
+    verdictOn(sharesOf(bare)),
     filtered ? verdictOn(sharesOf(filtered)) : '',
     [bare, wrapped].map((costs) => elapsed(median(costs.map(({ cpu }) => cpu)))).join(' / '),
   ]
@@ -102,12 +103,11 @@ export const run: Section = async () => {
     'Body',
     'Bare, a second',
     'Wrapped / bare',
-    'Middle half',
     'Wrapped / bare with the selector',
     'CPU a message, bare / wrapped',
   ]
   return {
-    markdown: `Goal: 95% or more of the bare client's throughput. ${versionsOf('artemis', 'rabbitmq')}, prefetch ${PREFETCH}, median of ${ROUNDS} rounds.
+    markdown: `Goal: 95% or more of the bare client's throughput. ${versionsOf('artemis', 'rabbitmq')}, prefetch ${PREFETCH}, median of ${ROUNDS} rounds with its 95% confidence interval.
 
 ${table(head, rows)}`,
   }

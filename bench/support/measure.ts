@@ -44,6 +44,13 @@ export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] as number
 }
 
+/** The two values that hold the true median between them 19 times in 20, whatever the distribution. */
+export function medianInterval(values: number[]): [low: number, high: number] {
+  const sorted = values.toSorted((a, b) => a - b)
+  const outside = Math.max(0, Math.floor(values.length / 2 - 0.98 * Math.sqrt(values.length) - 0.5))
+  return [sorted[outside] as number, sorted.at(-1 - outside) as number]
+}
+
 /** The heap in use after a full collection, in bytes. */
 export function liveHeap(): number {
   setFlagsFromString('--expose-gc')
