@@ -1,34 +1,36 @@
 import type { Message, Session } from 'rhea'
 import { hiddenField } from '../../src/consume/hidden.ts'
-import type { Context, RawSession } from './internals.ts'
+import type { Context, RawReceiver, RawSession } from './internals.ts'
 
 /** By message: the payloads of its frames. */
 const encodings = hiddenField<Buffer[]>()
-const arriving = hiddenField<{ parts: Buffer[] }>()
+const watched = hiddenField<true>()
 
 /** Keeps the bytes of each message that arrives on the session, since rhea's decoding forgets types and rounds longs. */
 export function keepEncoded(session: Session): void {
-  if (arriving.get(session)) return
-  const state = { parts: [] as Buffer[] }
-  arriving.set(session, state)
+  if (watched.get(session)) return
+  watched.set(session, true)
   const raw = session as RawSession
   const { on_transfer, _get_link } = raw
+  let parts: Buffer[] = []
+
+  function watch(link: RawReceiver): void {
+    watched.set(link, true)
+    const { dispatch } = link
+    link.dispatch = (event, context) => {
+      const { message, format } = context as Context
+      if (event === 'message' && message && !format) encodings.set(message, parts)
+      return dispatch.call(link, event, context)
+    }
+  }
+
   raw.on_transfer = (frame) => {
     const link = _get_link.call(raw, frame)
-    if (!arriving.get(link)) {
-      arriving.set(link, state)
-      // Observers run before any listener.
-      link.observers.prependListener('message', (context) => noteEncoded(session, context))
-    }
+    if (!watched.get(link)) watch(link)
     // rhea adds this frame to the parts of an unfinished delivery itself.
-    state.parts = link._incomplete?.frames ?? [frame.payload]
+    parts = link._incomplete?.frames ?? [frame.payload]
     on_transfer.call(raw, frame)
   }
-}
-
-/** Ties the message that has just arrived on the session to its bytes. */
-export function noteEncoded(session: Session, { message, format }: Context): void {
-  if (message && !format && !encodings.get(message)) encodings.set(message, arriving.get(session)?.parts ?? [])
 }
 
 /** The encoded form of a message that arrived on a wrapped connection. */

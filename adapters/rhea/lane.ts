@@ -2,7 +2,7 @@ import type { Message, ReceiverOptions, Typed } from 'rhea'
 import { Alarm } from '../../src/consume/alarm.ts'
 import { Runs } from '../../src/consume/runs.ts'
 import type { Delivery, Lane, Sink } from '../../src/consume/source.ts'
-import { noteEncoded, sizeOf } from './encoded.ts'
+import { sizeOf } from './encoded.ts'
 import {
   type Attach,
   type Context,
@@ -95,7 +95,6 @@ export class LinkLane implements Lane {
     session.listen = () => this.#flow.ring()
     receiver.dispatch = (event, context) => {
       if (event !== 'message') return nativeOf(receiver).dispatch.call(receiver, event, context)
-      noteEncoded(session.raw, context as Context)
       this.#onMessage(context as Context)
       this.#flow.ring()
       return true
