@@ -10,6 +10,8 @@ export type Name = 'artemis' | 'rabbitmq'
 /** Starts the brokers for this process and its children, unless JMS_SELECTOR_BROKERS names the file of running ones. */
 export async function withBrokers(work: () => Promise<void>): Promise<void> {
   if (process.env.JMS_SELECTOR_BROKERS) return work()
+  // To start quickly, the launcher turns off the JVM's optimising compiler, which a broker in service has.
+  process.env._JAVA_OPTIONS ??= '-XX:TieredStopAtLevel=4'
   await using artemis = await startConfigured('artemis')
   await using rabbitmq = await startConfigured('rabbitmq')
   const directory = await mkdtemp(join(tmpdir(), 'jms-selector-bench-'))
