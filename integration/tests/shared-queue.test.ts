@@ -189,19 +189,47 @@ describeBroker('rabbitmq', () => {
       }
     })
 
-    test('a handler that hangs does not starve another subscription', async () => {
+    test.each([
+      { kind: 'is always free', isOthers: (n) => n > 3000 && n % 10 === 0, work: (finish) => finish() },
+      {
+        kind: 'is busy for a moment',
+        isOthers: (n) => n >= 5980,
+        prefetch: 1,
+        work: (finish) => setTimeout(finish, 10),
+      },
+    ])('a handler that hangs does not starve a subscription that $kind', async ({ isOthers, prefetch, work }) => {
       const { live, queue } = await filled([])
       const client = await wrapped(live, protocol)
       await client.subscribe(queue, { selector: "k = '1'", prefetch: 1, handle: () => {} })
-      const other = await client.subscribe(queue, { selector: "k = '0'" })
-      await live.publish(
-        'amqp091',
-        queue,
-        numbered(6001, (n) => (n === 6000 ? 0 : 1)),
-      )
-      expect(await other.bodies.count(1)).toEqual(['6000'])
+      const finished = collector()
+      const handle = ({ ack, body }) =>
+        work(() => {
+          ack()
+          finished.add(body)
+        })
+      await client.subscribe(queue, { selector: "k = '0'", prefetch, handle })
+      const messages = numbered(6000, (n) => (isOthers(n) ? 0 : 1))
+      await live.publish('amqp091', queue, messages)
+      const expected = bodiesOf(messages, isWanted)
+      expect(await finished.count(expected.length)).toEqual(expected)
       await live.disconnect()
-      expect(new Set(await live.drain(queue)).size).toBe(6000)
+      const left = new Set(await live.drain(queue))
+      expect(bodiesOf(messages, isOther).filter((body) => !left.has(body))).toEqual([])
+    })
+
+    test('a handler that was passed over gets the rest of its matches, in order, once it moves again', async () => {
+      const { live, queue } = await filled([])
+      const client = await wrapped(live, protocol)
+      const other = await client.subscribe(queue, { selector: "k = '0'" })
+      const released = other.bodies.count(1)
+      const slow = await client.subscribe(queue, {
+        selector: "k = '1'",
+        prefetch: 50,
+        handle: ({ ack }) => released.then(ack),
+      })
+      const messages = numbered(4001, (n) => (n === 4000 ? 0 : 1))
+      await live.publish('amqp091', queue, messages)
+      expect(await slow.bodies.count(4000)).toEqual(bodiesOf(messages, isOther))
     })
   })
 

@@ -17,6 +17,8 @@ interface Member<M> {
   idleSince: number
   /** One of its matches is on its way back to the queue, so later ones must not overtake it. */
   isPassedOver: boolean
+  /** It was holding the others up when the reading went on regardless. */
+  isSlow: boolean
   isPumping: boolean
   remove(): void
 }
@@ -48,7 +50,7 @@ export class Dispatcher<M> {
 
   /** Whether reading on could give someone a message. */
   get isHungry(): boolean {
-    return (this.#shedsLoad || !this.#isFull) && this.#someWithRoom(() => true)
+    return (this.#shedsLoad || this.#load < 1) && this.#someWithRoom(() => true)
   }
 
   /** Whether a match went back to the queue for a subscription that can now take it. */
@@ -60,8 +62,9 @@ export class Dispatcher<M> {
     return !this.isPaused && this.#withholdings === 0
   }
 
-  get #isFull(): boolean {
-    return this.#waiting.size >= MOST_WAITING.messages || this.#waitingBytes >= MOST_WAITING.bytes
+  /** What is waiting, as a multiple of the limit. */
+  get #load(): number {
+    return Math.max(this.#waiting.size / MOST_WAITING.messages, this.#waitingBytes / MOST_WAITING.bytes)
   }
 
   /** It stops adding once it has `enough`. */
@@ -81,6 +84,7 @@ export class Dispatcher<M> {
       lastTurn: 0,
       idleSince: Infinity,
       isPassedOver: false,
+      isSlow: false,
       isPumping: false,
     } as Member<M>
     member.remove = this.#index.add(subscription.settings.selector as Selector, member)
@@ -122,7 +126,7 @@ export class Dispatcher<M> {
       return 'taken'
     }
     const takers = matching.filter((member) => !member.isPassedOver)
-    if (takers.length === 0 || (this.#shedsLoad && this.#isFull)) {
+    if (takers.length === 0 || this.#hasNoPlaceFor(takers)) {
       for (const member of takers) member.isPassedOver = true
       return 'overflow'
     }
@@ -167,8 +171,8 @@ export class Dispatcher<M> {
   poll(): void {
     const now = performance.now()
     for (const member of this.#members.values()) {
-      member.idleSince = this.#isFull && member.subscription.room > 0 ? Math.min(member.idleSince, now) : Infinity
-      if (now - member.idleSince >= STARVED_AFTER) this.#shedsLoad = true
+      member.idleSince = this.#load >= 1 && member.subscription.room > 0 ? Math.min(member.idleSince, now) : Infinity
+      if (now - member.idleSince >= STARVED_AFTER && !this.#shedsLoad) this.#shedLoad()
     }
   }
 
@@ -183,6 +187,16 @@ export class Dispatcher<M> {
     for (const member of this.#members.values()) member.isPassedOver ||= member.waiting.size > 0
     for (const delivery of deliveries) this.#take(delivery)
     return deliveries
+  }
+
+  #shedLoad(): void {
+    this.#shedsLoad = true
+    for (const member of this.#members.values()) member.isSlow = member.waiting.size > 0
+  }
+
+  /** The slow ones have filled the limit, so the others get as much again. */
+  #hasNoPlaceFor(takers: Member<M>[]): boolean {
+    return this.#shedsLoad && this.#load >= (takers.every((member) => member.isSlow) ? 1 : 2)
   }
 
   /** One message each in turn, so that those that match the same ones share them. */

@@ -27,6 +27,8 @@ export interface LapState {
   hasMatched: boolean
   /** The handlers can take no more. */
   isSaturated: boolean
+  /** A match that was passed over could be handled now. */
+  isOwed: boolean
   /** Nothing is left in the queue, as far as is known. */
   isAtEnd: boolean
   /** Absent where the protocol has no counts. */
@@ -95,13 +97,13 @@ export class Pace {
     if (others > 0) this.#lastCompany = performance.now()
   }
 
-  isLapOver({ age, quiet, hasMatched, isSaturated, isAtEnd, counts }: LapState): boolean {
+  isLapOver({ age, quiet, hasMatched, isSaturated, isOwed, isAtEnd, counts }: LapState): boolean {
     if (age >= LONGEST_LAP) return true
     if (isSaturated) return age >= (!counts || this.hasCompany ? 1000 : this.maxHold)
     if (!isAtEnd || !counts) return isAtEnd
     // Another's anchor takes the first message that it gives back, unless we are reading at that moment.
     if (counts.others > 0 && this.#keeping?.anchored && !hasMatched) return quiet >= Math.random() * 2 * REST.longest
-    if (this.hasCompany || age >= this.maxHold) return true
+    if (this.hasCompany || isOwed || age >= this.maxHold) return true
     return this.#keeping?.copies !== 'all' && quiet >= (hasMatched ? REST.longest : POLL.holding)
   }
 

@@ -76,7 +76,7 @@ async function isLapOver<M>(track: Track<M>, watch: Stopwatch, hasMatched: boole
   if (age >= LONGEST_LAP && !isAtEnd && !isSaturated) {
     warn('The queue is too deep to read to its end in one lap, so matches far back must wait. Route by exchange')
   }
-  return pace.isLapOver({ age, quiet, hasMatched, isSaturated, isAtEnd, counts })
+  return pace.isLapOver({ age, quiet, hasMatched, isSaturated, isOwed: dispatcher.isOwed, isAtEnd, counts })
 }
 
 /** A message that comes back counted may be what brought the last consumer down. Handing over pauses at one. */
