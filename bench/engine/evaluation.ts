@@ -46,7 +46,7 @@ export const run: Section = async (context) => {
   laps.sort((a, b) => a.at - b.at)
   const best = race(
     laps.map((lap) => lap.pass),
-    { rounds: 100, warmUp: 10 },
+    { rounds: 200, warmUp: 10, alternates: true },
   )
 
   // Nanoseconds for each message, by contender and then by shape, with a hole where a contender cannot say the shape.

@@ -111,7 +111,7 @@ export const run: Section = async () => {
         passOver(own, test, expected),
       )
     })
-    const best = race(passes, { rounds: 100, warmUp: 20 }).map((time) => time / own.length)
+    const best = race(passes, { rounds: 100, warmUp: 20, alternates: true }).map((time) => time / own.length)
     const [byHand, ours] = [0, 1].map((side) => best.filter((_, at) => at % 2 === side)) as [number[], number[]]
     for (const [at, row] of detail.entries())
       row.push(`${figure(byHand[at] as number)} / ${figure(ours[at] as number)}`)

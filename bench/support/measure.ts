@@ -4,16 +4,22 @@ import { runInNewContext } from 'node:vm'
 export interface RaceOptions {
   rounds?: number
   warmUp?: number
+  /** Reverses the order in every other round, since whoever reads some data first brings it into the cache for the next. */
+  alternates?: boolean
 }
 
 /**
  * Runs the contenders in turn, round after round, so that all meet the same noise and share the same warmed code.
  * Gives each one's best time in nanoseconds.
  */
-export function race(contenders: (() => unknown)[], { rounds = 20, warmUp = 5 }: RaceOptions = {}): number[] {
+export function race(
+  contenders: (() => unknown)[],
+  { rounds = 20, warmUp = 5, alternates }: RaceOptions = {},
+): number[] {
   const best = contenders.map(() => Infinity)
   for (let round = -warmUp; round < rounds; round++) {
-    for (const [at, contender] of contenders.entries()) {
+    const turns = [...contenders.entries()]
+    for (const [at, contender] of alternates && round % 2 ? turns.reverse() : turns) {
       const time = timed(contender)
       if (round >= 0) best[at] = Math.min(best[at] as number, time)
     }
