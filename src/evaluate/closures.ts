@@ -52,7 +52,12 @@ function groupClosure<M>({ kind, checks }: Group, scope: Scope<M>): Predicate<M>
   return isOnOneName ? onValue(scope.read(first.name), readingBy({ ...scope, read: () => itself })) : readingBy(scope)
 }
 
+function pair<M>(deciding: boolean, first: Predicate<M>, second: Predicate<M>): Predicate<M> {
+  return deciding ? (message) => first(message) || second(message) : (message) => first(message) && second(message)
+}
+
 function joined<M>(deciding: boolean, parts: Predicate<M>[]): Predicate<M> {
+  if (parts.length === 2) return pair(deciding, ...(parts as [Predicate<M>, Predicate<M>]))
   return (message) => {
     for (let at = 0; at < parts.length; at++) if ((parts[at] as Predicate<M>)(message) === deciding) return deciding
     return !deciding
@@ -88,9 +93,12 @@ function listClosure<M>(values: readonly string[], negated: boolean, read: Reade
     }
   }
   const chain = values.map(interned)
+  // A bit for each first character turns most other strings away without a call.
+  const initials = chain.reduce((bits, text) => bits | (1 << text.charCodeAt(0)), 0)
   return (message) => {
     const value = read(message)
     if (typeof value !== 'string') return false
+    if (value.length && !(initials & (1 << value.charCodeAt(0)))) return negated
     for (let at = 0; at < chain.length; at++) if (chain[at] === value) return !negated
     return negated
   }
