@@ -10,6 +10,9 @@ interface Subscriptions {
   messages: JmsMessage[]
 }
 
+/** Enough to last some seconds, which is how long others' use of a shared cache takes to change. */
+const ROUNDS = 200
+
 function scan(selectors: Selector[], message: JmsMessage): number[] {
   const found = []
   for (let at = 0; at < selectors.length; at++) if ((selectors[at] as Selector).matches(message)) found.push(at)
@@ -25,12 +28,15 @@ function measure({ compile, SelectorIndex }: Engine, label: string, { selectors,
 
   const looked = messages.slice(0, index.match(messages[0] as JmsMessage).length > 100 ? sample.length : undefined)
   let matches = 0
-  const [lookUp = 0, scanned = 0] = race([
-    () => {
-      matches = looked.reduce((sum, message) => sum + index.match(message).length, 0)
-    },
-    () => sample.reduce((sum, message) => sum + scan(compiled, message).length, 0),
-  ])
+  const [lookUp = 0, scanned = 0] = race(
+    [
+      () => {
+        matches = looked.reduce((sum, message) => sum + index.match(message).length, 0)
+      },
+      () => sample.reduce((sum, message) => sum + scan(compiled, message).length, 0),
+    ],
+    { rounds: ROUNDS },
+  )
   const churn = selectors.slice(0, 1000)
   const [addAndRemove = 0] = race([() => churn.map((text) => index.add(text, -1)).map((remove) => remove())])
   const [each, eachScanned] = [lookUp / looked.length, scanned / sample.length]
