@@ -37,7 +37,8 @@ async function selected(live, protocol, texts, send) {
   for (const text of texts) subscriptions.push(await subscribe(destination, text))
   await (Array.isArray(send) ? live.publish('amqp10', destination, send) : send(destination))
   await publishMarkers(live, destination)
-  return Promise.all(subscriptions.map((bodies) => arrivals(bodies)))
+  // Under load, Artemis very rarely gives a bare STOMP subscription a message twice.
+  return Promise.all(subscriptions.map(async (bodies) => [...new Set(await arrivals(bodies))]))
 }
 
 /** What the broker alone selects for each selector, which must translate exactly. */
