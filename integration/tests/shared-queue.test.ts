@@ -159,6 +159,7 @@ describeBroker('rabbitmq', () => {
       const client = await wrapped(live, protocol)
       const first = await client.subscribe(queue, { selector: "k = '0'" })
       await first.bodies.count(30)
+      await expect.poll(() => first.counters.delivered).toBeGreaterThanOrEqual(90)
       const second = await client.subscribe(queue, { selector: "k = '1'" })
       expect(await second.bodies.count(30)).toEqual(bodiesOf(messages, (kind) => kind === '1'))
       await first[Symbol.asyncDispose]()
@@ -172,6 +173,20 @@ describeBroker('rabbitmq', () => {
       expect(first.bodies.items).toHaveLength(30)
       expect(inOrder(await live.drain(queue))).toEqual([...bodiesOf(messages, (kind) => kind === '2'), '90'])
     })
+
+    // Copies go behind what has not been read yet.
+    if (type === 'classic') {
+      test('a subscription that joins in the middle of a scan gets its matches in order', async () => {
+        const messages = numbered(3000, (n) => n % 3)
+        const { live, queue } = await filled(messages)
+        const client = await wrapped(live, protocol)
+        const first = await client.subscribe(queue, { selector: "k = '0'" })
+        await first.bodies.count(100)
+        const second = await client.subscribe(queue, { selector: "k = '1'" })
+        expect(await second.bodies.count(1000)).toEqual(bodiesOf(messages, (kind) => kind === '1'))
+        expect(await first.bodies.count(1000)).toEqual(bodiesOf(messages, isWanted))
+      })
+    }
 
     test('the prefetch holds, with a message that does not match first', async () => {
       const { live, queue } = await filled(numbered(200, (n) => (n === 0 ? 1 : 0)))

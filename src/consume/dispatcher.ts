@@ -77,13 +77,14 @@ export class Dispatcher<M> {
     return sum
   }
 
-  add(subscription: Subscription<M>): void {
+  /** With `isPassedOver`, it gets no new delivery until the next lap. */
+  add(subscription: Subscription<M>, isPassedOver: boolean): void {
     const member = {
       subscription,
       waiting: new Set(),
       lastTurn: 0,
       idleSince: Infinity,
-      isPassedOver: false,
+      isPassedOver,
       isSlow: false,
       isPumping: false,
     } as Member<M>

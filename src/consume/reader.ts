@@ -85,7 +85,7 @@ export class Reader<M> implements Sink<M> {
     this.#subscriptions.add(subscription)
     this.#policies.set(subscription, unmatched)
     this.#safestPolicy = undefined
-    this.#track.dispatcher.add(subscription)
+    this.#track.dispatcher.add(subscription, this.#mustWaitForLap)
     this.#missingNames?.watch(subscription)
     if (this.#lapping) this.#rescan()
     const preparing = this.#prepare(unmatched)
@@ -215,6 +215,15 @@ export class Reader<M> implements Sink<M> {
       const cause = `a quorum queue takes them back as copies, which this user cannot publish (${messageOf(error)})`
       throw cannotKeep(this.#name, cause, 'Grant the write permission on amq.default')
     })
+  }
+
+  /**
+   * A newcomer's first matches may be among those held, and later ones must not overtake them. Copies would be out of order
+   * anyway, and where giving back waits for busy handlers, the order is not worth the delay.
+   */
+  get #mustWaitForLap(): boolean {
+    const { keeper, keeping, intake, running } = this.#track
+    return keeper.kept > 0 && keeping?.copies !== 'all' && (intake.canStop || running().length === 0)
   }
 
   get #policy(): Unmatched {
