@@ -9,6 +9,7 @@ export class Outbox {
   isUsable = true
   readonly #channel: RawChannel
   #unconfirmed = 0
+  #wasRefused = false
   #checking: ReturnType<typeof setInterval> | undefined
 
   static async open(sibling: RawChannel): Promise<Outbox> {
@@ -41,8 +42,12 @@ export class Outbox {
       if (this.#unconfirmed++ === 0)
         this.#checking = setInterval(() => call(channel, 'checkQueue', queue).catch(ignore), CHECK_EVERY)
       channel.pushConfirmCallback((error) => {
-        if (--this.#unconfirmed === 0) clearInterval(this.#checking)
         resolve(this.isUsable && !error)
+        this.#wasRefused ||= !!error
+        if (--this.#unconfirmed > 0) return
+        clearInterval(this.#checking)
+        // A full quorum queue marks the channel as refused until it says otherwise. A new channel asks afresh.
+        if (this.#wasRefused && this.isUsable) void this.close()
       })
     })
   }

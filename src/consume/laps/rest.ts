@@ -8,6 +8,7 @@ export async function rest<M>(track: Track<M>, lap: LapResult): Promise<boolean>
   const least = pace.restAfter(lap)
   const start = performance.now()
   const isWanted = () => wishes.stop || wishes.rescan || wishes.catchUp.length > 0
+  const holdsRefusedCopies = keeping?.copies === 'all' && keeper.kept > 0
   let rested = 0
   let touchedAt = 0
   let changedAt: number | undefined
@@ -17,7 +18,8 @@ export async function rest<M>(track: Track<M>, lap: LapResult): Promise<boolean>
     const counts = await count(track)
     rested = performance.now() - start
     // An anchor holds the one message that it is sent.
-    changedAt = counts && counts.ready + keeper.kept === lap.givenBack ? undefined : (changedAt ?? rested)
+    const isAsLeft = counts && counts.ready + keeper.kept === lap.givenBack && !holdsRefusedCopies
+    changedAt = isAsLeft ? undefined : (changedAt ?? rested)
     if (rested < least) continue
 
     if (!counts || dispatcher.isOwed || (keeping?.anchored && counts.others > 0)) return false
