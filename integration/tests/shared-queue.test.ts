@@ -229,7 +229,7 @@ describeBroker('rabbitmq', () => {
       expect(await finished.count(expected.length)).toEqual(expected)
       await live.disconnect()
       const left = new Set(await live.drain(queue))
-      expect(bodiesOf(messages, isOther).filter((body) => !left.has(body))).toEqual([])
+      expect(inOrder([...left])).toEqual(bodiesOf(messages, isOther))
     })
 
     test('a handler that was passed over gets the rest of its matches, in order, once it moves again', async () => {
